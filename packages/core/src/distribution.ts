@@ -1,0 +1,31 @@
+import { gram, transpose } from './algebra.js';
+import { InputError } from './errors.js';
+import { mean } from './statistics.js';
+
+/** A forecast of next period's returns. Every estimator makes one, and every optimiser takes one. */
+export interface Distribution {
+  ids: readonly string[];
+  mean: Float64Array;
+  /** Assets x assets, row-major. */
+  covariance: Float64Array;
+  /** Equally likely outcomes: draws x assets, row-major. */
+  scenarios?: Float64Array;
+}
+
+/** The sample mean and covariance (divisor n - 1) of scenarios, given as draws x assets. */
+export function fromScenarios(ids: readonly string[], scenarios: Float64Array): Required<Distribution> {
+  const draws = scenarios.length / ids.length;
+  if (!Number.isInteger(draws) || draws < 2) {
+    throw new InputError(
+      `A covariance needs two or more whole scenarios, but got ${scenarios.length} returns for ${ids.length} assets.`,
+    );
+  }
+  const centred = transpose(scenarios, draws);
+  const means = Float64Array.from(ids, (_, i) => mean(centred.subarray(i * draws, (i + 1) * draws)));
+  for (let i = 0; i < ids.length; i++) {
+    for (let j = i * draws; j < (i + 1) * draws; j++) centred[j] -= means[i];
+  }
+  const covariance = gram(centred, ids.length);
+  for (let i = 0; i < covariance.length; i++) covariance[i] /= draws - 1;
+  return { ids, mean: means, covariance, scenarios };
+}

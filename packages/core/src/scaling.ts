@@ -1,0 +1,31 @@
+import type { Section } from './panel.js';
+import { mean, quantile, standardDeviation } from './statistics.js';
+
+/**
+ * Gives each characteristic mean 0 and standard deviation 1 across one date's assets, clipped at `clip`.
+ * Gaps are filled with the mean first. A characteristic that is absent or constant on that date becomes 0.
+ */
+export function standardise({ members, values }: Section, clip = 3): Float32Array {
+  const width = values.length / members.length;
+  const scores = new Float32Array(values.length);
+  const column = new Float64Array(members.length);
+  for (let j = 0; j < width; j++) {
+    for (let i = 0; i < column.length; i++) column[i] = values[i * width + j];
+    const known = column.filter(Number.isFinite);
+    if (known.every((value) => value === known[0])) continue;
+    const centre = mean(known);
+    const spread = standardDeviation(known) * Math.sqrt((known.length - 1) / (column.length - 1));
+    for (let i = 0; i < column.length; i++) {
+      if (!Number.isFinite(column[i])) continue;
+      scores[i * width + j] = Math.max(-clip, Math.min(clip, (column[i] - centre) / spread));
+    }
+  }
+  return scores;
+}
+
+/** Pulls the lowest and the highest `share` of the values in to those quantiles. Gaps stay gaps. */
+export function winsorise(values: Float64Array, share: number): Float64Array {
+  const known = values.filter(Number.isFinite);
+  const [low, high] = [quantile(known, share), quantile(known, 1 - share)];
+  return values.map((value) => Math.max(low, Math.min(high, value)));
+}
