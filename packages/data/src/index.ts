@@ -1,1 +1,3 @@
-export {};
+export { csvCell } from './csv.js';
+export * from './settings.js';
+export { simulateMarket, type Market } from './simulate.js';

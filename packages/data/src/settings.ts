@@ -1,0 +1,57 @@
+import { seed } from '@factorlab/core';
+import { z } from 'zod';
+
+const name = z.string().min(1).optional();
+
+/** How the cells of any file are read. */
+export const tableSettings = z.object({
+  table: name.describe(
+    'Words from the title of the table to read, where a file stacks several (default: the first)',
+  ),
+  decimal: z
+    .enum(['point', 'comma'])
+    .optional()
+    .describe('Decimal mark, for a file whose numbers could be read either way, such as 1,234'),
+});
+
+/** How a file's rows are tied to assets and dates. */
+export const rowSettings = tableSettings.extend({
+  id: name.describe('Column of asset ids (default: id, permno, ticker or another usual name)'),
+  date: name.describe('Column of dates (default: eom, date or another usual name)'),
+  return: name.describe('Column of returns over the period that ends on the date (default: ret_exc or ret)'),
+  nextReturn: name.describe("Column of next period's returns (default: ret_exc_lead1m)"),
+  units: z
+    .enum(['decimal', 'percent'])
+    .optional()
+    .describe('Whether a return of 1% is written 0.01 or 1 (default: decimal, if the values bear that out)'),
+  dateOrder: z
+    .enum(['dmy', 'mdy'])
+    .optional()
+    .describe('Day or month first, for dates that could be read either way, such as 01/02/2020'),
+  size: name.describe('Column by which the largest assets are picked (default: me, else dollar_volume)'),
+});
+
+export const readSettings = rowSettings.extend({
+  riskFree: name.describe(
+    'Risk-free rate to take from total returns: a file, or a yearly rate such as 0.03 or 3%',
+  ),
+  characteristics: z
+    .array(z.string().min(1))
+    .optional()
+    .describe(
+      'Characteristics to read, in order: names, jkp153, or a file of names (default: all; jkp153 for a JKP file)',
+    ),
+});
+
+export const simulateSettings = z.object({
+  assets: z.int().min(1).max(10_000).default(200).describe('Assets listed on each date'),
+  months: z.int().min(1).max(1200).default(150).describe("Months, each with the next month's return"),
+  characteristics: z.int().min(0).max(1000).default(30).describe('Characteristics in the panel'),
+  relevant: z
+    .int()
+    .min(0)
+    .max(100)
+    .default(9)
+    .describe('Characteristics that drive returns; they come first'),
+  seed,
+});
