@@ -56,6 +56,8 @@ export const kernels: Record<string, Kernel> = {
 
   Reshape: ({ x }, { shape }: tf.ReshapeAttrs) =>
     reshape(x, tf.util.inferFromImplicitShape(shape, sizeOf(x.shape))),
+  ExpandDims: ({ input }, { dim }: tf.ExpandDimsAttrs) =>
+    reshape(input, input.shape.toSpliced(dim < 0 ? input.shape.length + 1 + dim : dim, 0, 1)),
   Transpose: ({ x }, { perm }: tf.TransposeAttrs) => transpose(x, perm),
   Slice: ({ x }, { begin, size }: tf.SliceAttrs) => {
     const [starts, shape] = tf.slice_util.parseSliceParams(x as unknown as tf.TensorInfo, begin, size);

@@ -46,7 +46,13 @@ export async function openLane(plan: Plan): Promise<Lane> {
   const ort = await loadRuntime();
   // One thread per session keeps the order of every sum, and so every bit, the same on any number of cores.
   const open = (model: Uint8Array) =>
-    ort.InferenceSession.create(model, { intraOpNumThreads: 1, interOpNumThreads: 1, logSeverityLevel: 3 });
+    ort.InferenceSession.create(model, {
+      intraOpNumThreads: 1,
+      interOpNumThreads: 1,
+      // The higher levels fuse a sum into layer norm, which is slower than the two apart.
+      graphOptimizationLevel: 'basic',
+      logSeverityLevel: 4,
+    });
   const prelude = plan.prelude && (await open(plan.prelude));
   const body = await open(plan.body);
 

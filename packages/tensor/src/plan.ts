@@ -24,7 +24,7 @@ export interface Signature<Whole extends string = string, Row extends string = s
 type Compute = (inputs: Record<string, tf.Tensor>) => Record<string, tf.Tensor>;
 
 /** A chunk's largest tensor should be about this many numbers, to stay in a core's cache. */
-const CHUNK_SIZE = Number(process.env.CHUNK ?? 200_000);
+const CHUNK_SIZE = 400_000;
 
 function recordChunk({ inputs = {}, rows = {} }: Signature, compute: Compute, chunkRows: number) {
   const declare = (shape: InputShape, leading: number[]): Value =>
