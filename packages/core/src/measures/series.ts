@@ -1,0 +1,43 @@
+import { InputError } from '../errors.js';
+import { mean, standardDeviation } from '../statistics.js';
+
+/** A copy of the returns, which must be one or more finite numbers. */
+export function checkedReturns(returns: ArrayLike<number>): Float64Array {
+  if (returns.length === 0) throw new InputError('There are no returns to measure.');
+  return Float64Array.from(returns, (value, t) => {
+    if (Number.isFinite(value)) return value;
+    throw new InputError(
+      `Return ${t + 1} of ${returns.length} is ${value}. Leave out periods with no return.`,
+    );
+  });
+}
+
+export function checkPeriodsPerYear(periodsPerYear: number): void {
+  if (!(Number.isFinite(periodsPerYear) && periodsPerYear > 0)) {
+    throw new InputError(`The number of periods in a year must be positive, but is ${periodsPerYear}.`);
+  }
+}
+
+/** The standard deviation. It is exactly 0 for a constant series, whose mean may carry a rounding error. */
+export function volatilityOf(returns: Float64Array): number {
+  const spread = standardDeviation(returns);
+  return spread <= 1e-12 * Math.abs(mean(returns)) ? 0 : spread;
+}
+
+/**
+ * The Sharpe ratio per period, and each period's influence on it. To first order the ratio's error is the mean of the
+ * influences, so they give its standard error whatever the skew and kurtosis.
+ */
+export function sharpeInfluence(returns: Float64Array): { sharpe: number; influence: Float64Array } {
+  const [centre, spread] = [mean(returns), volatilityOf(returns)];
+  const sharpe = centre / spread;
+  const influence = returns.map((value) => {
+    const score = (value - centre) / spread;
+    return score - (sharpe / 2) * (score ** 2 - 1);
+  });
+  return { sharpe, influence };
+}
+
+export function finiteOrNull(value: number): number | null {
+  return Number.isFinite(value) ? value : null;
+}
