@@ -35,6 +35,15 @@ export const readSettings = rowSettings.extend({
   riskFree: name.describe(
     'Risk-free rate to take from total returns: a file, or a yearly rate such as 0.03 or 3%',
   ),
+  riskFreeUnits: z
+    .enum(['decimal', 'percent', 'yearly-decimal', 'yearly-percent'])
+    .optional()
+    .describe(
+      'How a file of risk-free rates is written (default: decimals per period, if the values bear that out)',
+    ),
+  screens: z.boolean().default(true).describe('Apply the JKP screens for which the file has columns'),
+  country: z.string().min(1).default('USA').describe('Country to keep, where the file has an excntry column'),
+  dropNano: z.boolean().default(false).describe('Drop nano caps, where the file has a size_grp column'),
   characteristics: z
     .array(z.string().min(1))
     .optional()

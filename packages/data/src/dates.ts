@@ -1,0 +1,107 @@
+import { InputError } from '@factorlab/core';
+import { place, type Coded, type Columns } from './source.js';
+
+// A day is a count of days since 1970-01-01.
+
+export type DateOrder = 'dmy' | 'mdy';
+
+const DAY = 86_400_000;
+const MONTHS = 'january february march april may june july august september october november december'.split(
+  ' ',
+);
+const TIME =
+  /(?:[t\s:]|,\s)\s*\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)?$/;
+
+export function isoDate(day: number): string {
+  return new Date(day * DAY).toISOString().slice(0, 10);
+}
+
+/** Months since the start of year 0. */
+export function monthOf(day: number): number {
+  const date = new Date(day * DAY);
+  return 12 * date.getUTCFullYear() + date.getUTCMonth();
+}
+
+export function monthEnd(month: number): number {
+  return Date.UTC(Math.floor(month / 12), (month % 12) + 1, 0) / DAY;
+}
+
+/** Without `day`, the month's last. NaN if there is no such date. */
+function dayOf(yearText: string, month: number, day?: number): number {
+  const year = Number(yearText) + (yearText.length === 2 ? (Number(yearText) < 50 ? 2000 : 1900) : 0);
+  if (!(year >= 1600 && year < 2500 && month >= 1 && month <= 12)) return NaN;
+  // A two-digit year that lands in the future was meant for another century.
+  if (yearText.length === 2 && year > new Date().getUTCFullYear()) return NaN;
+  const [before, last] = [monthEnd(12 * year + month - 2), monthEnd(12 * year + month - 1)];
+  return day === undefined ? last : day >= 1 && before + day <= last ? before + day : NaN;
+}
+
+const named = (word: string) => MONTHS.findIndex((month) => month.startsWith(word)) + 1;
+
+const SPELLINGS: [RegExp, (parts: string[], order: DateOrder) => number][] = [
+  [/^(\d{4})(\d\d)(\d\d)$/, ([y, m, d]) => dayOf(y, +m, +d)],
+  [/^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/, ([y, m, d]) => dayOf(y, +m, +d)],
+  [/^(\d{4})(?:(\d\d)|[-/m](\d\d?))$/, ([y, m, short]) => dayOf(y, +(m ?? short))],
+  [/^(\d{4})[- ]?q([1-4])$/, ([y, q]) => dayOf(y, 3 * +q)],
+  [/^(\d{4})$/, ([y]) => dayOf(y, 12)],
+  [
+    /^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)$/,
+    ([a, b, y], order) => (order === 'dmy' ? dayOf(y, +b, +a) : dayOf(y, +a, +b)),
+  ],
+  [/^(\d\d?)[-/.](\d{4})$/, ([m, y]) => dayOf(y, +m)],
+  [/^(\d\d?)(?:st|nd|rd|th)?[-/. ]*([a-z]{3,})[-/., ]*(\d{4}|\d\d)$/, ([d, m, y]) => dayOf(y, named(m), +d)],
+  [/^([a-z]{3,})[-/. ]*(\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{4}|\d\d)$/, ([m, d, y]) => dayOf(y, named(m), +d)],
+  [/^([a-z]{3,})[-/., ]*(\d{4}|\d\d)$/, ([m, y]) => dayOf(y, named(m))],
+  [/^(\d{4})[-/ ]([a-z]{3,})(?:[-/ ](\d\d?))?$/, ([y, m, d]) => dayOf(y, named(m), d ? +d : undefined)],
+  [/^(\d{9,10})(?:000)*$/, ([seconds]) => Math.floor((1000 * +seconds) / DAY)],
+];
+
+/** The day that some text names, or NaN. A month, quarter or year stands for its last day. */
+export function parseDate(text: string, order: DateOrder): number {
+  const bare = text
+    .toLowerCase()
+    .replace(TIME, '')
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /, '')
+    .replace(/^(\d+)[.,]0+$/, '$1');
+  for (const [pattern, read] of SPELLINGS) {
+    const match = pattern.exec(bare);
+    if (match) return read(match.slice(1), order);
+  }
+  return NaN;
+}
+
+export function isDate(text: string): boolean {
+  return !Number.isNaN(parseDate(text, 'dmy')) || !Number.isNaN(parseDate(text, 'mdy'));
+}
+
+/** Each row's day. Day and month are put in the one order that fits every date, if there is only one. */
+export function readDays(
+  file: string,
+  name: string,
+  columns: Columns,
+  { codes, values }: Coded,
+  order?: DateOrder,
+): Int32Array {
+  const problem = (code: number, cause: string) =>
+    new InputError(
+      `${place(file, columns.locate(codes.indexOf(code)))}: ${JSON.stringify(values[code].slice(0, 60))} ` +
+        `in column ${JSON.stringify(name)} ${cause}`,
+    );
+  const gaps = (days: number[]) => days.filter(Number.isNaN).length;
+  const [days, other] = (order ? [order] : (['dmy', 'mdy'] as const))
+    .map((candidate) => values.map((text) => parseDate(text, candidate)))
+    .sort((a, b) => gaps(a) - gaps(b));
+  const bad = days.findIndex(Number.isNaN);
+  if (bad >= 0) {
+    throw problem(
+      bad,
+      isDate(values[bad])
+        ? 'has its day and month the other way round. Write all dates alike, and check `dateOrder`.'
+        : 'is not a date. Write dates like 2019-12-31, or set `date` to another column.',
+    );
+  }
+  const unclear = other && gaps(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;
+  if (unclear >= 0)
+    throw problem(unclear, 'could have its day or its month first. Set `dateOrder` to dmy or mdy.');
+  return codes.map((code) => days[code]);
+}

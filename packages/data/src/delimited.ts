@@ -1,0 +1,183 @@
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { InputError, type Job } from '@factorlab/core';
+import { findLayout, isNote, type Layout } from './layout.js';
+import { isGap, mostlyText, parseNumber, parsePlain, type DecimalMark } from './numbers.js';
+import { Records } from './records.js';
+import { place, type Columns, type Request, type Source } from './source.js';
+
+interface TextFile {
+  file: string;
+  bytes: number;
+  gzip: boolean;
+}
+
+const PIECE = 1 << 20;
+const BLOCK_ROWS = 1024;
+
+/** Opens CSV or TSV text, plain or gzipped. */
+export async function openDelimited(
+  text: TextFile,
+  options: { table?: string; decimal?: DecimalMark } & Job,
+): Promise<Source> {
+  const { file } = text;
+  const head: Buffer[] = [];
+  for await (const piece of pieces(text, { signal: options.signal })) {
+    if (head.push(piece) > 1 && !options.table) break;
+  }
+  if (head[0].includes(0)) throw notUtf8(file);
+  const layout = findLayout(file, Buffer.concat(head), options);
+  const { cells, line } = layout.header;
+  const names = cells.slice(
+    0,
+    cells.findLastIndex((name, j) => name || layout.rows.some((row) => row[j])) + 1,
+  );
+  if (names.some((name) => name.includes('\uFFFD'))) throw notUtf8(file, line);
+  const sample = names.map((_, j) => layout.rows.map((row) => row[j] ?? '').filter((cell) => !isGap(cell)));
+  return {
+    file,
+    format: 'csv',
+    names,
+    sample,
+    isText: sample.map((column) => mostlyText(column, layout.decimal)),
+    french: layout.french,
+    read: (request) => readColumns(text, layout, names.length, request, options),
+  };
+}
+
+function notUtf8(file: string, line?: number): InputError {
+  const where = place(file, line ? `line ${line}` : undefined);
+  return new InputError(`${where}: the text is not UTF-8. Save the file as "CSV UTF-8", or as Parquet.`);
+}
+
+/** The file's text in pieces, and then a line feed, in case it lacks a last one. */
+async function* pieces({ file, bytes, gzip }: TextFile, { signal, onProgress }: Job): AsyncGenerator<Buffer> {
+  const raw = createReadStream(file, { highWaterMark: PIECE });
+  // A failure in the pipeline is thrown by the loop below.
+  const stream = gzip ? pipeline(raw, createGunzip({ chunkSize: PIECE }), () => undefined) : raw;
+  try {
+    for await (const piece of stream) {
+      signal?.throwIfAborted();
+      yield piece as Buffer;
+      onProgress?.({ stage: 'reading', done: raw.bytesRead, total: bytes });
+    }
+  } catch (error) {
+    if (signal?.aborted || !(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
+    throw new InputError(`${place(file)} is cut short or corrupt. Download or compress it again.`, {
+      cause: error,
+    });
+  }
+  yield Buffer.from('\n');
+}
+
+/** Calls `visit` with `records` on each row of data. */
+async function eachRow(
+  text: TextFile,
+  layout: Layout,
+  width: number,
+  records: Records,
+  job: Job,
+  visit: () => void,
+) {
+  for await (const piece of pieces(text, job)) {
+    records.feed(piece);
+    while (records.next()) {
+      if (records.line <= layout.header.line) continue;
+      const fits = records.count >= width && records.emptyFrom(width);
+      if (!fits || records.emptyFrom(1)) {
+        const blank = records.emptyFrom(0);
+        if (blank && layout.french) return;
+        if (blank || isNote(records.texts())) continue;
+      }
+      if (!fits) {
+        throw new InputError(
+          `${place(text.file, `line ${records.line}`)} has ${records.count} cells, but the header has ${width}. ` +
+            `Check that the file is whole, and that cells holding ${JSON.stringify(layout.delimiter)} are quoted.`,
+        );
+      }
+      visit();
+    }
+  }
+  records.finish();
+}
+
+async function readColumns(
+  text: TextFile,
+  layout: Layout,
+  width: number,
+  request: Request,
+  job: Job,
+): Promise<Columns> {
+  const records = new Records(text.file, layout.delimiter);
+  const mark = (layout.decimal === 'point' ? '.' : ',').charCodeAt(0);
+  const { bulk = [] } = request;
+  const texts = request.texts.map((column) => ({
+    column,
+    codes: [] as number[],
+    seen: new Map<string, number>(),
+  }));
+  const numbers = request.numbers.map((column) => ({ column, values: [] as number[] }));
+  const blocks: Float32Array[] = [];
+  const lines: number[] = [];
+  const faults: Columns['faults'] = new Map();
+  const percentSigns = new Set<number>();
+
+  const unusualNumber = (column: number): number => {
+    const { bytes, bounds } = records;
+    const start = bounds[column] + 1;
+    const length = bounds[column + 1] - start;
+    // R writes NA for every gap, and a large panel has millions.
+    if (length === 0 || (length === 2 && bytes[start] === 78 && bytes[start + 1] === 65)) return NaN;
+    const cell = records.text(column);
+    const value =
+      mark === 46 && /^-?\d[\d.e-]*$/.test(cell)
+        ? Number(cell) || parseNumber(cell, 'point')
+        : parseNumber(cell, layout.decimal);
+    if (value === undefined && !faults.has(column)) faults.set(column, { row: lines.length, text: cell });
+    if (cell.includes('%')) percentSigns.add(column);
+    return value ?? NaN;
+  };
+  const number = (column: number, mostDigits: number): number => {
+    const { bytes, bounds } = records;
+    const value = parsePlain(bytes, bounds[column] + 1, bounds[column + 1], mark, mostDigits);
+    return Number.isNaN(value) ? unusualNumber(column) : value;
+  };
+
+  await eachRow(text, layout, width, records, job, () => {
+    for (const { column, codes, seen } of texts) {
+      const cell = records.text(column);
+      if (!seen.has(cell)) {
+        if (cell.includes('\uFFFD')) throw notUtf8(text.file, records.line);
+        seen.set(cell, seen.size);
+      }
+      codes.push(seen.get(cell)!);
+    }
+    for (const { column, values } of numbers) values.push(number(column, 15));
+    const from = (lines.length % BLOCK_ROWS) * bulk.length;
+    if (lines.length % BLOCK_ROWS === 0) blocks.push(new Float32Array(BLOCK_ROWS * bulk.length));
+    const block = blocks[blocks.length - 1];
+    for (let j = 0; j < bulk.length; j++) block[from + j] = number(bulk[j], 22);
+    lines.push(records.line);
+  });
+
+  return {
+    rows: lines.length,
+    texts: new Map(
+      texts.map(({ column, codes, seen }) => [
+        column,
+        { codes: Int32Array.from(codes), values: [...seen.keys()] },
+      ]),
+    ),
+    numbers: new Map(numbers.map(({ column, values }) => [column, Float64Array.from(values)])),
+    eachBulkRow(visit) {
+      lines.forEach((_, row) =>
+        visit(row, blocks[Math.floor(row / BLOCK_ROWS)], (row % BLOCK_ROWS) * bulk.length),
+      );
+      return Promise.resolve();
+    },
+    faults,
+    percentSigns,
+    locate: (row) => `line ${lines[row]}`,
+  };
+}

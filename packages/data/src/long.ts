@@ -1,0 +1,157 @@
+import { InputError, quoteNames, selectCharacteristics, type Panel, type Section } from '@factorlab/core';
+import type { z } from 'zod';
+import { chooseCharacteristics, refuseLeaks, requireKnownThen } from './characteristics.js';
+import { isoDate } from './dates.js';
+import type { Reading } from './read.js';
+import type { Roles } from './roles.js';
+import { duplicateError, readKeys, rowsByPeriod } from './rows.js';
+import { findScreens } from './screens.js';
+import type { readSettings } from './settings.js';
+import { checkNumbers, nameKey, numbersOf, place, type Columns, type Source } from './source.js';
+import { readReturns } from './units.js';
+
+/** A panel from a file with a row for each asset and date. */
+export async function readLong(
+  source: Source,
+  roles: Roles,
+  settings: z.output<typeof readSettings>,
+): Promise<Reading> {
+  const { file, names } = source;
+  const lead = roles.nextReturn >= 0 ? 1 : 0;
+  const returnColumn = lead ? roles.nextReturn : roles.return;
+  if (returnColumn < 0) {
+    throw new InputError(
+      `${place(file)} has no column of returns, such as "ret". Set \`return\` or \`nextReturn\` to one of ${quoteNames(names, 12)}.`,
+    );
+  }
+  if (settings.size) requireKnownThen(source, roles, settings.size, 'size');
+  const choice = await chooseCharacteristics(source, roles, settings.characteristics);
+  const screens = findScreens(source, settings);
+  const columns = await source.read({
+    texts: [roles.id, roles.date, ...screens.texts].filter((j) => j >= 0),
+    numbers: [returnColumn, roles.size, ...screens.numbers].filter((j) => j >= 0),
+    bulk: choice.columns,
+  });
+  const keys = readKeys(source, columns, roles, settings.dateOrder);
+  const { periods, assetOfRow } = keys;
+  const [rowReturns] = readReturns(source, columns, [returnColumn], periods.perYear, settings.units);
+  const { passes, dropped } = screens.apply(columns);
+
+  // Assets that never pass the screens can never be held, and are left out.
+  const held = new Uint8Array(keys.assets.length);
+  passes.forEach((pass, row) => (held[assetOfRow[row]] |= pass));
+  const assets: string[] = [];
+  const position = keys.assets.map((id, asset) => (held[asset] ? assets.push(id) - 1 : -1));
+
+  const days = lead ? [...periods.days, periods.following] : periods.days;
+  const returns = days.map(() => new Float64Array(assets.length).fill(NaN));
+  const memberRows = rowsByPeriod(keys).map((rows, t) => {
+    const mine = rows.filter((row) => held[assetOfRow[row]]);
+    const single = oneRowEach(mine, assetOfRow, passes, rowReturns, (pair) =>
+      duplicateError(source, columns, roles, keys, pair),
+    );
+    for (const row of single) returns[t + lead][position[assetOfRow[row]]] = rowReturns[row];
+    return Int32Array.from(single.filter((row) => passes[row]));
+  });
+  if (lead) memberRows.push(new Int32Array());
+
+  const sizes = roles.size < 0 ? undefined : numbersOf(source, columns, roles.size);
+  const values = await readValues(columns, memberRows, choice.columns.length);
+  const sections = memberRows.map((rows, t): Section => ({
+    members: rows.map((row) => position[assetOfRow[row]]),
+    values: values[t],
+    ...(sizes && { size: Float64Array.from(rows, (row) => sizes[row]) }),
+  }));
+  const characteristics = choice.columns.map((j) => names[j]);
+  let panel: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };
+
+  // A column of words that starts with many gaps shows itself only now.
+  const isWords = (j: number, k: number) =>
+    !settings.characteristics &&
+    columns.faults.has(j) &&
+    values.every((section) =>
+      section.every((value, at) => at % characteristics.length !== k || Number.isNaN(value)),
+    );
+  const words = choice.columns.filter(isWords);
+  for (const j of choice.columns) {
+    if (words.includes(j)) choice.ignored[names[j]] = 'text';
+    else checkNumbers(source, columns, j);
+  }
+  if (words.length > 0)
+    panel = selectCharacteristics(
+      panel,
+      characteristics.filter((name) => !words.includes(names.indexOf(name))),
+    );
+  refuseLeaks(file, panel);
+
+  const name = (j: number) => (j < 0 ? undefined : names[j]);
+  return {
+    panel,
+    days,
+    periods,
+    shape: 'long',
+    rows: columns.rows,
+    columns: {
+      id: name(roles.id),
+      date: names[roles.date],
+      [lead ? 'nextReturn' : 'return']: names[returnColumn],
+      size: name(roles.size),
+    },
+    excess: /(^|_)(exc|excess|exret|xret|retrf)(_|$)/.test(nameKey(names[returnColumn])),
+    dropped,
+    ignored: choice.ignored,
+  };
+}
+
+/**
+ * One period's rows, with a single one for each asset. A row that passes the screens wins over any that fail, as a
+ * second listing does in a JKP file. Rows that all fail may repeat, if they agree on the return.
+ */
+function oneRowEach(
+  rows: Int32Array,
+  assetOfRow: Int32Array,
+  passes: Uint8Array,
+  returns: Float64Array,
+  duplicate: (pair: [number, number]) => Error,
+): number[] {
+  const single: number[] = [];
+  for (let start = 0, end = 1; start < rows.length; start = end++) {
+    while (end < rows.length && assetOfRow[rows[end]] === assetOfRow[rows[start]]) end++;
+    let chosen = rows[start];
+    if (end > start + 1) {
+      const [best, ...others] = rows.slice(start, end).sort((a, b) => passes[b] - passes[a] || a - b);
+      const rival = others.find((row) =>
+        passes[best] ? passes[row] : !Object.is(returns[row], returns[best]),
+      );
+      if (rival !== undefined) throw duplicate([best, rival]);
+      chosen = best;
+    }
+    single.push(chosen);
+  }
+  return single;
+}
+
+/** Each section's characteristics, copied straight from the file to their place. Infinities become gaps. */
+async function readValues(
+  columns: Columns,
+  memberRows: Int32Array[],
+  width: number,
+): Promise<Float32Array[]> {
+  const sections = memberRows.map((rows) => new Float32Array(rows.length * width));
+  const sectionOfRow = new Int32Array(columns.rows).fill(-1);
+  const offsetOfRow = new Int32Array(columns.rows);
+  memberRows.forEach((rows, t) =>
+    rows.forEach((row, i) => {
+      sectionOfRow[row] = t;
+      offsetOfRow[row] = i * width;
+    }),
+  );
+  await columns.eachBulkRow((row, values, from) => {
+    if (sectionOfRow[row] < 0) return;
+    const section = sections[sectionOfRow[row]];
+    const offset = offsetOfRow[row];
+    for (let j = 0; j < width; j++)
+      section[offset + j] = Math.abs(values[from + j]) === Infinity ? NaN : values[from + j];
+  });
+  return sections;
+}

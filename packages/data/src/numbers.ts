@@ -1,0 +1,69 @@
+export type DecimalMark = 'point' | 'comma';
+
+/** Gaps as pandas, R, SAS, Stata, spreadsheets and CRSP (its codes `B` and `C`) write them. */
+const GAP = /^(|nan?|n\/a|n\.a\.|<na>|nat|null|none|\\n|#n\/a|#div\/0!|#num!|#value!|\.[a-z]?|[-–—]+|b|c)$/i;
+
+const grammar = (mark: string, group: string) =>
+  new RegExp(
+    `^[-+]?(?=${mark}?\\d)(\\d*|[1-9]\\d{0,2}([${group}\\s'’]\\d{3})+)(${mark}\\d*)?(e[-+]?\\d+)?$`,
+    'i',
+  );
+
+const NUMBER = { point: grammar('\\.', ','), comma: grammar(',', '.') };
+
+export function isGap(text: string): boolean {
+  return GAP.test(text);
+}
+
+/** A number as people write it, NaN for a gap, or undefined for anything else. */
+export function parseNumber(text: string, decimal: DecimalMark): number | undefined {
+  if (isGap(text)) return NaN;
+  if (/^(true|false)$/i.test(text)) return Number(text.length === 4);
+  if (/^[-+]?inf(inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity;
+  const bare = text
+    .replace(/^\((.*)\)$/, '-$1')
+    .replace('−', '-')
+    .replace(/\s*[$€£¥]\s*|\s*%$/g, '');
+  if (!NUMBER[decimal].test(bare)) return undefined;
+  const digits =
+    decimal === 'point' ? bare.replace(/[,\s'’]/g, '') : bare.replace(/[.\s'’]/g, '').replace(',', '.');
+  if (!text.includes('%')) return Number(digits);
+  // Moving the exponent is exact, where dividing by 100 is not.
+  const [mantissa, exponent = '0'] = digits.split(/e/i);
+  return Number(`${mantissa}e${Number(exponent) - 2}`);
+}
+
+/** Whether most of a column's cells are words. */
+export function mostlyText(cells: string[], decimal: DecimalMark): boolean {
+  const isWord = (cell: string) => !/^[-+]?[\d.,]+$/.test(cell) || /\D.*\D.*\D|^\d+\.\d+\.\d+$/.test(cell);
+  return (
+    cells.filter((cell) => parseNumber(cell, decimal) === undefined && isWord(cell)).length > cells.length / 2
+  );
+}
+
+const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+
+/**
+ * The fast way to read `-12.34`, or NaN for any other spelling. Up to 15 digits are correctly rounded, since one
+ * exact integer is divided by another. More are good for single precision, and are read only if `mostDigits` allows.
+ */
+export function parsePlain(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  mark: number,
+  mostDigits: number,
+): number {
+  const first = bytes[start] === 45 ? start + 1 : start;
+  let mantissa = 0;
+  let markAt = -1;
+  for (let at = first; at < end; at++) {
+    const digit = bytes[at] - 48;
+    if (digit >>> 0 <= 9) mantissa = mantissa * 10 + digit;
+    else if (bytes[at] === mark && markAt < 0) markAt = at;
+    else return NaN;
+  }
+  const digits = end - first - (markAt < 0 ? 0 : 1);
+  if (digits <= 0 || digits > mostDigits) return NaN;
+  return ((1 - 2 * (first - start)) * mantissa) / POWERS[markAt < 0 ? 0 : end - markAt - 1];
+}

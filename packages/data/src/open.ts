@@ -1,0 +1,64 @@
+import { open, stat } from 'node:fs/promises';
+import { InputError, quoteNames, type Job } from '@factorlab/core';
+import type { z } from 'zod';
+import { openDelimited } from './delimited.js';
+import { openParquet } from './parquet.js';
+import type { tableSettings } from './settings.js';
+import { place, plainId, type Source } from './source.js';
+
+/** Formats that are not read, by their first bytes in hexadecimal. */
+const REFUSED: [RegExp, string][] = [
+  [/^504b0304/, 'a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV'],
+  [/^d0cf11e0/, 'an Excel workbook. Save the sheet as CSV'],
+  [/^(4152524f5731|46454131|ffffffff)/, 'an Arrow or Feather file. Save it as Parquet'],
+  [/^(28b52ffd|fd377a58|425a683.3141)/, 'compressed, but not with gzip. Unpack it first'],
+];
+
+/** Opens a local file, in the format that its first bytes show. */
+export async function openSource(
+  file: string,
+  options: z.output<typeof tableSettings> & Job,
+): Promise<Source> {
+  const { bytes, magic } = await peek(file);
+  const refused = REFUSED.find(([start]) => start.test(magic));
+  if (refused) throw new InputError(`${place(file)} is ${refused[1]}.`);
+  const source = magic.startsWith('50415231')
+    ? await openParquet(file, options)
+    : await openDelimited({ file, bytes, gzip: magic.startsWith('1f8b') }, options);
+
+  const names = source.names.map(plainId);
+  if (source.names.some((name) => /^-?\d*[.,]\d*[1-9]/.test(name) && /^[-\d.,e]+$/i.test(name))) {
+    throw new InputError(
+      `${place(file)} starts with numbers (${quoteNames(names, 3)}). Add a row of column names.`,
+    );
+  }
+  const repeated = names.filter((name, j) => name && names.indexOf(name) < j);
+  if (repeated.length > 0) {
+    throw new InputError(
+      `${place(file)} has more than one column named ${quoteNames(repeated)}. Rename or remove one.`,
+    );
+  }
+  const read: Source['read'] = async (request) => {
+    const columns = await source.read(request);
+    if (columns.rows === 0) throw new InputError(`${place(file)} has column names, but no rows of data.`);
+    return columns;
+  };
+  return { ...source, names, read };
+}
+
+async function peek(file: string): Promise<{ bytes: number; magic: string }> {
+  try {
+    const status = await stat(file);
+    if (!status.isFile()) throw new Error('it is a folder or a pipe, not a file');
+    const handle = await open(file);
+    const { buffer } = await handle.read(Buffer.alloc(8), 0, 8, 0).finally(() => handle.close());
+    return { bytes: status.size, magic: buffer.toString('hex') };
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const cause = code === 'ENOENT' ? 'there is no such file' : message;
+    const remedy = /^\w+:\/\//.test(file)
+      ? 'Only local files are read: download it first.'
+      : 'Check the path.';
+    throw new InputError(`Cannot read ${place(file)}: ${cause}. ${remedy}`, { cause: error });
+  }
+}

@@ -1,0 +1,78 @@
+import { quantile } from '@factorlab/core';
+import { monthEnd, monthOf } from './dates.js';
+
+/** An unbroken run of periods, and the period in which each row falls. */
+export interface Periods {
+  /** The day of each period: the latest that any of its rows carries. */
+  days: number[];
+  /** The day of the period after the last. */
+  following: number;
+  ofRow: Int32Array;
+  /** Months in a period, or 0 if it is shorter. */
+  months: number;
+  perYear: number;
+}
+
+/** Daily dates further apart than this have a hole between them, not a holiday. */
+const LONGEST_CLOSURE = 14;
+
+/** Groups rows into periods. The length of a period comes from the gaps between each asset's own dates. */
+export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: number): Periods {
+  const distinct = [...new Set(rowDays)].sort((a, b) => a - b);
+  const gap =
+    usualGap(rowDays, rowAssets, assets) ??
+    usualGap(Int32Array.from(distinct), new Int32Array(distinct.length), 1) ??
+    30;
+  const months = gap >= 350 ? 12 : gap >= 175 ? 6 : gap >= 85 ? 3 : gap >= 25 ? 1 : 0;
+  const weekly = gap >= 6 && gap <= 8;
+  const lastMonth = commonest(rowDays, distinct, (day) => monthOf(day) % (months || 1));
+
+  const days: number[] = [];
+  const position = new Map<number, number>();
+  // 1970-01-05 was a Monday.
+  const bucket = (day: number) =>
+    months ? Math.ceil((monthOf(day) - lastMonth) / months) : weekly ? Math.floor((day - 4) / 7) : day;
+  const after = (day: number) => {
+    if (!months) return day + (gap > 3 ? Math.round(gap) : ({ 1: 3, 2: 2 }[((day % 7) + 7) % 7] ?? 1));
+    const [month, next] = [monthOf(day), bucket(day) * months + lastMonth + months];
+    const dayOfMonth = day - monthEnd(month - 1);
+    return dayOfMonth > 24 ? monthEnd(next) : monthEnd(next - 1) + dayOfMonth;
+  };
+  for (const day of distinct) {
+    const last = days.at(-1);
+    if (last !== undefined && bucket(last) === bucket(day)) days.pop();
+    else if (last !== undefined && (months || weekly)) {
+      for (let skipped = after(last); bucket(skipped) < bucket(day); skipped = after(skipped))
+        days.push(skipped);
+    } else if (last !== undefined && day - last > Math.max(LONGEST_CLOSURE, 1.9 * gap))
+      days.push(after(last));
+    position.set(day, days.push(day) - 1);
+  }
+  return {
+    days,
+    following: after(days[days.length - 1]),
+    ofRow: rowDays.map((day) => position.get(day)!),
+    months,
+    perYear: months ? 12 / months : weekly ? 52 : gap <= 3 ? 252 : 365.25 / gap,
+  };
+}
+
+/** The lower quartile of the days between one row and the next of the same asset, over a few hundred assets. */
+function usualGap(rowDays: Int32Array, rowAssets: Int32Array, assets: number): number | undefined {
+  const stride = Math.ceil(assets / 300);
+  const histories = Array.from({ length: Math.ceil(assets / stride) }, () => new Set<number>());
+  rowDays.forEach((day, row) => rowAssets[row] % stride || histories[rowAssets[row] / stride].add(day));
+  const gaps = histories.flatMap((history) => {
+    const sorted = [...history].sort((a, b) => a - b);
+    return sorted.slice(1).map((day, i) => day - sorted[i]);
+  });
+  return gaps.length > 0 ? quantile(gaps, 0.25) : undefined;
+}
+
+/** The value of `key` that most rows have. */
+function commonest(rowDays: Int32Array, distinct: number[], key: (day: number) => number): number {
+  const keys = new Map(distinct.map((day) => [day, key(day)]));
+  const counts = new Int32Array(12);
+  for (const day of rowDays) counts[keys.get(day)!]++;
+  return counts.indexOf(Math.max(...counts));
+}

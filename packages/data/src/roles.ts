@@ -1,0 +1,72 @@
+import { InputError, quoteNames } from '@factorlab/core';
+import { isDate } from './dates.js';
+import { findColumn, nameKey, place, requireColumn, type Source } from './source.js';
+
+const words = (list: string) => list.split(' ');
+
+/** Usual names, best first. */
+export const USUAL = {
+  id: words(
+    'id permno ticker symbol tic asset_id assetid stock_id security_id sec_id secid gvkey isin cusip ncusip sedol ric figi ' +
+      'asset stock security instrument firm company permco name',
+  ),
+  date: words(
+    'eom date dates mthcaldt dlycaldt caldt datadate trade_date month_end yyyymmdd yyyymm datetime timestamp time ' +
+      'period day week month quarter yyyy year',
+  ),
+  return: words(
+    'ret_exc ret_excess excess_return excess_ret exret ret return returns mthret dlyret total_return monthly_return',
+  ),
+  nextReturn: words('ret_exc_lead1m'),
+  size: words('me market_equity mktcap mkt_cap market_cap marketcap mcap market_value mthcap dollar_volume'),
+};
+
+/** Where a file keeps each thing: a column's position, or -1. */
+export type Roles = Record<keyof typeof USUAL, number>;
+
+export function findRoles(source: Source, given: Partial<Record<keyof Roles, string>>): Roles {
+  const find = (role: keyof Roles) => {
+    const name = given[role];
+    return name === undefined ? findColumn(source.names, ...USUAL[role]) : requireColumn(source, name, role);
+  };
+  const roles = {
+    id: find('id'),
+    date: find('date'),
+    return: find('return'),
+    nextReturn: find('nextReturn'),
+    size: find('size'),
+  };
+  // A column of returns that the user names is the one they mean.
+  if (given.return !== undefined && given.nextReturn === undefined) {
+    if (roles.nextReturn !== roles.return) roles.nextReturn = -1;
+  }
+  if (roles.date < 0) roles.date = unnamedDates(source);
+  return roles;
+}
+
+/** Dates in one of the first columns, under any name or none. */
+function unnamedDates({ file, names, sample }: Source): number {
+  const column = sample.slice(0, 2).findIndex((cells) => cells.length > 0 && cells.every(isDate));
+  if (column >= 0 && !isDate(names[column])) return column;
+  throw new InputError(
+    column < 0
+      ? `${place(file)} has no column of dates under a usual name. Set \`date\` to one of ${quoteNames(names, 12)}.`
+      : `${place(file)} starts with the date ${JSON.stringify(names[column])}. Add a row of column names.`,
+  );
+}
+
+/** Whether a name is one that pandas or R gives to row labels. */
+export function isIndexName(name: string): boolean {
+  return /^(|unnamed_\d+|index_level_\d+|level_\d+)$/.test(nameKey(name)) || /^\.\.\.\d+$/.test(name);
+}
+
+/** Whether a column holds row labels, which are not data. */
+export function isRowIndex({ names, sample }: Source, column: number): boolean {
+  const cells = sample[column];
+  const counts =
+    cells.length > 0 && cells.every((cell) => /^\d+$/.test(cell)) && new Set(cells).size === cells.length;
+  return (
+    isIndexName(names[column]) ||
+    (counts && /^(index|x|row|n|obs)$/.test(nameKey(names[column])) && column < 2)
+  );
+}

@@ -1,0 +1,87 @@
+import { basename } from 'node:path';
+import { InputError } from '@factorlab/core';
+import { isoDate, readDays, type DateOrder } from './dates.js';
+import { findPeriods, type Periods } from './periods.js';
+import type { Roles } from './roles.js';
+import { place, plainId, type Columns, type Source } from './source.js';
+
+/** The asset and the period of each row of a file. */
+export interface Keys {
+  /** In code-unit order. */
+  assets: string[];
+  assetOfRow: Int32Array;
+  dayOfRow: Int32Array;
+  periods: Periods;
+}
+
+/** A file without ids holds one asset, which takes the file's name. */
+export function readKeys(source: Source, columns: Columns, roles: Roles, dateOrder?: DateOrder): Keys {
+  const { file, names } = source;
+  const dayOfRow = readDays(file, names[roles.date], columns, columns.texts.get(roles.date)!, dateOrder);
+  const { codes, values } = columns.texts.get(roles.id) ?? {
+    codes: new Int32Array(columns.rows),
+    values: [basename(file).replace(/(?<=.)(\.(csv|tsv|txt|parquet|gz))+$/i, '')],
+  };
+  const ids = values.map(plainId);
+  const blank = ids.findIndex((id) => /^(|nan|NaN|<NA>|#N\/A)$/.test(id));
+  if (blank >= 0) {
+    throw new InputError(
+      `${place(file, columns.locate(codes.indexOf(blank)))} has no id in column ${JSON.stringify(names[roles.id])}. ` +
+        'Fill it in, remove the row, or set `id` to another column.',
+    );
+  }
+  const assets = [...new Set(ids)].sort();
+  const positions = new Map(assets.map((id, asset) => [id, asset]));
+  const assetOfCode = ids.map((id) => positions.get(id)!);
+  const assetOfRow = codes.map((code) => assetOfCode[code]);
+  const periods = findPeriods(dayOfRow, assetOfRow, assets.length);
+  if (assets.length === columns.rows && columns.rows > 5 && new Set(dayOfRow).size > 2) {
+    throw new InputError(
+      `${place(file)}: column ${JSON.stringify(names[roles.id])} differs on every row, so it does not name assets. ` +
+        'Set `id` to the column that does.',
+    );
+  }
+  return { assets, assetOfRow, dayOfRow, periods };
+}
+
+/** The error for two rows of one asset and period. */
+export function duplicateError(
+  source: Source,
+  columns: Columns,
+  roles: Roles,
+  keys: Keys,
+  rows: [number, number],
+): InputError {
+  const dates = [...new Set(rows.map((row) => isoDate(keys.dayOfRow[row])))].join(' and ');
+  const [first, second] = rows.toSorted((a, b) => a - b).map((row) => columns.locate(row));
+  const id = JSON.stringify(keys.assets[keys.assetOfRow[rows[0]]]);
+  return new InputError(
+    `${place(source.file)} has duplicate rows for ${roles.id < 0 ? '' : `${id} on `}${dates} (${first} and ${second}). ` +
+      `Keep one row for each period, or set \`id\` to the column that tells assets apart.`,
+  );
+}
+
+/** The rows of each period, in order of asset. */
+export function rowsByPeriod({ assets, assetOfRow, periods }: Keys): Int32Array[] {
+  const byAsset = groupRows(
+    assetOfRow.map((_, row) => row),
+    assetOfRow,
+    assets.length,
+  ).sorted;
+  return groupRows(byAsset, periods.ofRow, periods.days.length).groups;
+}
+
+/** A stable counting sort of rows by `keyOfRow`. */
+export function groupRows(
+  rows: Int32Array,
+  keyOfRow: Int32Array,
+  keys: number,
+): { sorted: Int32Array; groups: Int32Array[] } {
+  const starts = new Int32Array(keys + 1);
+  for (const row of rows) starts[keyOfRow[row] + 1]++;
+  for (let key = 0; key < keys; key++) starts[key + 1] += starts[key];
+  const sorted = new Int32Array(rows.length);
+  const groups = Array.from({ length: keys }, (_, key) => sorted.subarray(starts[key], starts[key + 1]));
+  for (const row of rows) sorted[starts[keyOfRow[row]]++] = row;
+  return { sorted, groups };
+}

@@ -1,0 +1,100 @@
+import { InputError, quoteNames } from '@factorlab/core';
+
+/** A column of text, with each distinct value stored once. */
+export interface Coded {
+  codes: Int32Array;
+  values: string[];
+}
+
+/** Positions of the columns to read, by the form in which they are wanted. */
+export interface Request {
+  texts: number[];
+  numbers: number[];
+  /** Many columns, wanted a row at a time in single precision. */
+  bulk?: number[];
+}
+
+/** The requested columns, by position. NaN is a gap. */
+export interface Columns {
+  rows: number;
+  texts: Map<number, Coded>;
+  numbers: Map<number, Float64Array>;
+  /** Passes the bulk columns of every row to `visit`, as `values[from]` onwards. */
+  eachBulkRow(visit: (row: number, values: Float32Array, from: number) => void): Promise<void>;
+  /** The first cell of a column that should have been a number and is not. */
+  faults: Map<number, { row: number; text: string }>;
+  /** Columns written with percent signs, which are decimals by now. */
+  percentSigns: Set<number>;
+  /** Where a row is in the file, for a message. */
+  locate(row: number): string;
+}
+
+/** An open file of any format. A new format is one more implementation of this. */
+export interface Source {
+  file: string;
+  format: 'csv' | 'parquet';
+  names: string[];
+  /** For each column, its first cells that are not gaps. */
+  sample: string[][];
+  /** For each column, whether it holds words rather than numbers. */
+  isText: boolean[];
+  /** From Kenneth French's library, and so in percent. */
+  french: boolean;
+  read(request: Request): Promise<Columns>;
+}
+
+/** A file, and a place in it, to start a message. */
+export function place(file: string, where?: string): string {
+  return JSON.stringify(file) + (where ? `, ${where}` : '');
+}
+
+/** A column's name without its case, spaces and punctuation. */
+export function nameKey(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, '_')
+    .replace(/^_|_$/g, '');
+}
+
+/** The position of the first of `wanted` that is among `names`, however it is spelt, or -1. */
+export function findColumn(names: readonly string[], ...wanted: string[]): number {
+  let keys: string[] | undefined;
+  for (const name of wanted) {
+    const column = names.includes(name)
+      ? names.indexOf(name)
+      : (keys ??= names.map(nameKey)).indexOf(nameKey(name) || '?');
+    if (column >= 0) return column;
+  }
+  return -1;
+}
+
+export function requireColumn({ file, names }: Source, name: string, setting?: string): number {
+  const column = findColumn(names, name);
+  if (column >= 0) return column;
+  throw new InputError(
+    `${place(file)} has no column ${JSON.stringify(name)}${setting ? ` for \`${setting}\`` : ''}. ` +
+      `Its columns are ${quoteNames(names, 12)}.`,
+  );
+}
+
+/** Throws if a column of numbers holds anything else. */
+export function checkNumbers(source: Source, columns: Columns, column: number): void {
+  const fault = columns.faults.get(column);
+  if (!fault) return;
+  const remedy = /^[-+\d.,]+$/.test(fault.text) ? 'set `decimal`' : 'leave it empty if it is missing';
+  throw new InputError(
+    `${place(source.file, columns.locate(fault.row))}: ${JSON.stringify(fault.text.slice(0, 60))} in column ` +
+      `${JSON.stringify(source.names[column])} is not a number. Correct it, or ${remedy}.`,
+  );
+}
+
+/** A column that was requested in `numbers`, once it is known to hold only numbers and gaps. */
+export function numbersOf(source: Source, columns: Columns, column: number): Float64Array {
+  checkNumbers(source, columns, column);
+  return columns.numbers.get(column)!;
+}
+
+/** An id as it was before a program stored it as a float: `10001.0` is `10001`. */
+export function plainId(text: string): string {
+  return text.replace(/^(\d+)[.,]0+$/, '$1');
+}

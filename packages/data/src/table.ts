@@ -1,0 +1,54 @@
+import { parseSettings, type Job } from '@factorlab/core';
+import type { z } from 'zod';
+import { openSource } from './open.js';
+import { isIndexName, USUAL } from './roles.js';
+import { tableSettings } from './settings.js';
+import { findColumn, numbersOf, plainId, requireColumn } from './source.js';
+
+/** A file's columns. Names match in any letter case, and one that is absent throws an `InputError`. */
+export interface Table {
+  /** In file order. An unnamed column that only counts the rows is left out; one that holds ids is named `''`. */
+  names: string[];
+  rows: number;
+  /** The file's own spelling of the first of these names that it has. */
+  find(...names: string[]): string | undefined;
+  /** NaN is a gap. A cell that is not a number throws an `InputError` that says where it is. */
+  numbers(name: string): Float64Array;
+  /** Whole numbers stored as floats lose their `.0`, as they do in `names`, so that ids match. */
+  text(name: string): string[];
+}
+
+/** Reads any table, such as means, a covariance matrix or scenarios, in the formats that `readPanel` takes. */
+export async function readTable(
+  file: string,
+  options: z.input<typeof tableSettings> & Job = {},
+): Promise<Table> {
+  const source = await openSource(file, { ...options, ...parseSettings(tableSettings, options) });
+  const all = [...source.names.keys()];
+  // Ids that look like numbers can only be told by their place or their name.
+  const texts = all.filter((j) => j < 2 || source.isText[j] || j === findColumn(source.names, ...USUAL.id));
+  const columns = await source.read({ texts, numbers: all });
+  const textOf = (column: number) => {
+    const coded = columns.texts.get(column);
+    if (!coded)
+      return Array.from(numbersOf(source, columns, column), (value) =>
+        Number.isNaN(value) ? '' : String(value),
+      );
+    const values = coded.values.map(plainId);
+    return Array.from(coded.codes, (code) => values[code]);
+  };
+  const countsRows = (column: number) => {
+    const values = columns.numbers.get(column)!;
+    const labelsMatrix = values.length === all.length - 1 && source.names.includes(String(values[0]));
+    return values[0] <= 1 && values.every((value, row) => value === values[0] + row) && !labelsMatrix;
+  };
+  const names = source.names.filter((name, j) => !(isIndexName(name) && (j > 0 || countsRows(j))));
+  const position = (name: string) => requireColumn(source, name);
+  return {
+    names,
+    rows: columns.rows,
+    find: (...wanted) => names[findColumn(names, ...wanted)],
+    numbers: (name) => numbersOf(source, columns, position(name)),
+    text: (name) => textOf(position(name)),
+  };
+}
