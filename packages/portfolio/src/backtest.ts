@@ -1,0 +1,177 @@
+import { setImmediate } from 'node:timers/promises';
+import {
+  comparePeriod,
+  inferFrequency,
+  InputError,
+  knownAt,
+  latestSection,
+  mean,
+  memberIds,
+  parseSettings,
+  performance,
+  quoteNames,
+  sum,
+  type Frequency,
+  type Job,
+  type Panel,
+  type Performance,
+} from '@factorlab/core';
+import type { z } from 'zod';
+import { backtestSettings } from './settings.js';
+import { byId, checkByAsset, effectiveHoldings, trade, type Weights } from './weights.js';
+
+/**
+ * Chooses weights that sum to 1 among the members of the last section of `past`, which ends on the day of the choice.
+ * `held` is the last portfolio after drift. It is empty at first, and may hold assets that are no longer members.
+ */
+export type Strategy = (past: Panel, held: Weights) => Weights | Promise<Weights>;
+
+export type BacktestOptions = z.input<typeof backtestSettings> & Job;
+
+export interface Period {
+  /** The date on which the weights were chosen. */
+  formed: string;
+  /** The date on which their return was known. */
+  earned: string;
+  /** By id. Zero weights are left out. */
+  weights: Record<string, number>;
+  /** Net of `cost`. */
+  return: number;
+  cost: number;
+  /** Purchases plus sales, as a share of wealth. The first period buys the whole portfolio. */
+  turnover: number;
+  effectiveHoldings: number;
+  /** How many held assets had no return, and earned `delistingReturn`. */
+  missingReturns: number;
+}
+
+/** Plain data, which survives JSON. */
+export interface Backtest {
+  frequency: Frequency;
+  periods: Period[];
+  /** The last portfolio after drift. */
+  held: { ids: string[]; weights: number[] };
+}
+
+export interface BacktestSummary extends Performance {
+  /** The mean per period, leaving out the first purchase. */
+  turnover: number | null;
+  /** The mean per period. */
+  cost: number;
+  /** The mean over the periods. */
+  effectiveHoldings: number;
+  /** The total over the periods. */
+  missingReturns: number;
+}
+
+/** Walks forward through the panel, showing the strategy only the past and charging it for its trades. */
+export async function backtest(
+  panel: Panel,
+  strategy: Strategy,
+  options: BacktestOptions = {},
+): Promise<Backtest> {
+  const settings = parseSettings(backtestSettings, options);
+  const formations = formationDates(panel, settings);
+  const position = new Map(panel.assets.map((id, asset) => [id, asset]));
+  const periods: Period[] = [];
+  let held: Backtest['held'] = { ids: [], weights: [] };
+  for (const t of formations) {
+    // Lets a signal or a progress bar have its turn.
+    await setImmediate();
+    options.signal?.throwIfAborted();
+    const canTrade = panel.sections[t].members.length > 0;
+    const chosen = byId(canTrade ? await weightsAt(panel, t, strategy, held) : held);
+    const [ids, weights] = [[...chosen.keys()], [...chosen.values()]];
+    const { bought, sold, cost } = trade(held, { ids, weights }, settings);
+    const recorded = ids.map((id) => panel.returns[t + 1][position.get(id) ?? -1]);
+    const returns = recorded.map((value) => (Number.isNaN(value) ? settings.delistingReturn : value));
+    const gross = sum(weights.map((weight, i) => weight * returns[i]));
+    if (!(gross > -1 && gross < Infinity)) {
+      throw new InputError(
+        `The portfolio returned ${gross} on ${panel.dates[t + 1]}, so no wealth is left to measure. ` +
+          `Check that returns are decimals, allow less leverage, or stop earlier with \`to\`.`,
+      );
+    }
+    periods.push({
+      formed: panel.dates[t],
+      earned: panel.dates[t + 1],
+      weights: Object.fromEntries(chosen),
+      return: gross - cost,
+      cost,
+      turnover: bought + sold,
+      effectiveHoldings: effectiveHoldings(weights),
+      missingReturns: recorded.filter(Number.isNaN).length,
+    });
+    held = { ids, weights: weights.map((weight, i) => (weight * (1 + returns[i])) / (1 + gross)) };
+    options.onProgress?.({ stage: 'backtest', done: periods.length, total: formations.length });
+  }
+  return { frequency: inferFrequency(panel.dates), periods, held };
+}
+
+/** The weights for the last date on which a portfolio can be formed. */
+export async function latestWeights(
+  panel: Panel,
+  strategy: Strategy,
+  held: Weights = { ids: [], weights: [] },
+): Promise<Weights & { date: string }> {
+  const t = latestSection(panel);
+  if (t < 0) throw new InputError('The panel has no date with an asset to hold.');
+  const { ids, weights } = await weightsAt(panel, t, strategy, held);
+  return { date: panel.dates[t], ids, weights };
+}
+
+export function summarise({ frequency, periods }: Backtest): BacktestSummary {
+  const column = (name: Exclude<keyof Period, 'formed' | 'earned' | 'weights'>) =>
+    periods.map((period) => period[name]);
+  return {
+    ...performance(column('return'), frequency.periodsPerYear),
+    turnover: periods.length > 1 ? mean(column('turnover').slice(1)) : null,
+    cost: mean(column('cost')),
+    effectiveHoldings: mean(column('effectiveHoldings')),
+    missingReturns: sum(column('missingReturns')),
+  };
+}
+
+/** The positions of the dates on which portfolios are formed: from the first with members to the last with an outcome. */
+function formationDates(panel: Panel, { from, to }: { from?: string; to?: string }): number[] {
+  const { dates, sections, returns } = panel;
+  const end = Math.min(
+    latestSection(panel) + 1,
+    returns.findLastIndex((row) => !row.every(Number.isNaN)),
+  );
+  const isScored = (date: string) =>
+    (from === undefined || comparePeriod(date, from) >= 0) &&
+    (to === undefined || comparePeriod(date, to) <= 0);
+  const scored = [...dates.keys()].filter((t) => t < end && isScored(dates[t + 1]));
+  const first = scored.findIndex((t) => sections[t].members.length > 0);
+  if (first >= 0) return scored.slice(first);
+  if (end < 1)
+    throw new InputError('A backtest needs a date with assets to hold, and a later one with returns.');
+  throw new InputError(
+    `No return falls between \`from\` and \`to\`. The panel can be scored from ${dates[1]} to ${dates[end]}.`,
+  );
+}
+
+/** Asks the strategy and checks its answer. Any failure stops the run and names the date. */
+async function weightsAt(panel: Panel, t: number, strategy: Strategy, held: Weights): Promise<Weights> {
+  try {
+    const chosen = await strategy(knownAt(panel, t), {
+      ids: [...held.ids],
+      weights: Array.from(held.weights),
+    });
+    checkByAsset(chosen.ids, chosen.weights, "strategy's weights");
+    const members = new Set(memberIds(panel, t));
+    const outside = [...byId(chosen).keys()].filter((id) => !members.has(id));
+    if (outside.length > 0) {
+      throw new InputError(`The strategy chose ${quoteNames(outside)}, which cannot be held on that date.`);
+    }
+    if (Math.abs(sum(chosen.weights) - 1) > 1e-6) {
+      throw new InputError(`The strategy's weights sum to ${sum(chosen.weights)}, not 1.`);
+    }
+    return chosen;
+  } catch (cause) {
+    if (!(cause instanceof Error) || cause.name === 'AbortError') throw cause;
+    const Failure = cause instanceof InputError ? InputError : Error;
+    throw new Failure(`On ${panel.dates[t]}: ${cause.message}`, { cause });
+  }
+}

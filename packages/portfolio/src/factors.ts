@@ -1,0 +1,125 @@
+import {
+  dot,
+  fromScenarios,
+  gram,
+  InputError,
+  mean,
+  memberIds,
+  multiply,
+  nextReturns,
+  parseSettings,
+  standardise,
+  sum,
+  transpose,
+  type Distribution,
+  type Panel,
+  type Section,
+} from '@factorlab/core';
+import { cholesky, solveLower, solveUpper } from './cholesky.js';
+import { tooLittleHistory, windowStart, type EstimatorOptions } from './history.js';
+import { checkAssetCount } from './moments.js';
+import { estimatorSettings } from './settings.js';
+
+/** How many periods' worth of weight the typical specific variance has against an asset's own. */
+const PRIOR_PERIODS = 6;
+
+interface Regression {
+  factorReturns: Float64Array;
+  /** By position in `Panel.assets`. */
+  squaredResiduals: Map<number, number>;
+}
+
+/**
+ * An estimator in which next period's returns are linear in today's standardised characteristics: r = X f + e. Each
+ * past period's f comes from a ridge regression across assets. An asset needs no history of its own.
+ */
+export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Distribution {
+  const settings = parseSettings(estimatorSettings, options);
+  // A backtest asks for each period's regression once for every window that holds it.
+  const cache = new WeakMap<Section, { returns: Float64Array; regression: Regression | undefined }>();
+  const regressionAt = (past: Panel, t: number) => {
+    const [section, returns] = [past.sections[t], past.returns[t + 1]];
+    if (cache.get(section)?.returns !== returns)
+      cache.set(section, { returns, regression: regress(past, t) });
+    return cache.get(section)?.regression;
+  };
+
+  return (past) => {
+    if (past.characteristics.length === 0) {
+      throw new InputError(
+        'The factor model needs characteristics, and the panel has none. Choose another estimator.',
+      );
+    }
+    const last = past.dates.length - 1;
+    const section = past.sections[last];
+    checkAssetCount(section.members.length);
+    const first = Math.max(0, windowStart(past, settings) - 1);
+    const regressions = past.dates.slice(first, last).flatMap((_, t) => regressionAt(past, first + t) ?? []);
+    if (regressions.length < 2) throw tooLittleHistory(2);
+
+    const loadings = exposures(section);
+    const n = section.members.length;
+    const common = new Float64Array(regressions.length * n);
+    regressions.forEach(({ factorReturns }, t) => common.set(multiply(loadings, factorReturns), t * n));
+    const { ids, covariance } = fromScenarios(memberIds(past, last), common);
+    specificVariances(section, regressions).forEach((variance, i) => (covariance[i * n + i] += variance));
+    return { ids, mean: multiply(loadings, premia(regressions)), covariance };
+  };
+}
+
+/** Members x (1 + characteristics): a constant, then the standard scores. */
+function exposures(section: Section): Float64Array {
+  const scores = standardise(section);
+  const width = scores.length / section.members.length;
+  const loadings = new Float64Array(section.members.length * (width + 1)).fill(1);
+  section.members.forEach((_, i) =>
+    loadings.set(scores.subarray(i * width, (i + 1) * width), i * (width + 1) + 1),
+  );
+  return loadings;
+}
+
+/** Regresses what `sections[t]` earned on its exposures. The ridge penalty is the number of characteristics. */
+function regress(past: Panel, t: number): Regression | undefined {
+  const section = past.sections[t];
+  const earned = nextReturns(past, t);
+  const known = [...earned.keys()].filter((i) => !Number.isNaN(earned[i]));
+  if (known.length < 2) return undefined;
+  const width = past.characteristics.length + 1;
+  const loadings = exposures(section);
+  const rows = known.map((i) => loadings.subarray(i * width, (i + 1) * width));
+  const design = new Float64Array(known.length * width);
+  rows.forEach((row, i) => design.set(row, i * width));
+  const returns = Float64Array.from(known, (i) => earned[i]);
+
+  const columns = transpose(design, known.length);
+  const factor = gram(columns, width);
+  for (let k = 1; k < width; k++) factor[k * width + k] += width - 1;
+  cholesky(factor, width);
+  const factorReturns = solveUpper(factor, solveLower(factor, multiply(columns, returns)));
+
+  // A fit follows part of each asset's own noise. Dividing by 1 - leverage gives it back.
+  const squaredResiduals = rows.map((row, i): [number, number] => {
+    const whitened = solveLower(factor, row.slice());
+    const residual = returns[i] - dot(row, factorReturns);
+    return [section.members[known[i]], residual ** 2 / (1 - dot(whitened, whitened))];
+  });
+  return { factorReturns, squaredResiduals: new Map(squaredResiduals) };
+}
+
+/** Mean factor returns. Those of the characteristics are shrunk towards 0 by the share of them that is noise. */
+function premia(regressions: Regression[]): Float64Array {
+  const series = (k: number) => regressions.map(({ factorReturns }) => factorReturns[k]);
+  const means = regressions[0].factorReturns.map((_, k) => mean(series(k)));
+  const noise = means.map((centre, k) => mean(series(k).map((value) => (value - centre) ** 2)));
+  const slopes = means.subarray(1);
+  const kept = Math.max(0, 1 - sum(noise.subarray(1)) / (regressions.length - 1) / dot(slopes, slopes)) || 0;
+  return means.map((centre, k) => (k === 0 ? centre : kept * centre));
+}
+
+function specificVariances({ members }: Section, regressions: Regression[]): number[] {
+  const typical = mean(regressions.map(({ squaredResiduals }) => mean([...squaredResiduals.values()])));
+  return Array.from(members, (asset) => {
+    const own = regressions.flatMap(({ squaredResiduals }) => squaredResiduals.get(asset) ?? []);
+    return (sum(own) + PRIOR_PERIODS * typical) / (own.length + PRIOR_PERIODS);
+  });
+}

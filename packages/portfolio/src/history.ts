@@ -1,0 +1,85 @@
+import { dot, InputError, mean, memberIds, parseSettings, type Panel } from '@factorlab/core';
+import type { z } from 'zod';
+import { checkAssetCount } from './moments.js';
+import { estimatorSettings } from './settings.js';
+
+export type EstimatorOptions = z.input<typeof estimatorSettings>;
+
+/** Returns with no gaps. */
+export interface Sample {
+  ids: readonly string[];
+  /** Periods or draws x assets, row-major. Periods run from the oldest to the latest. */
+  scenarios: ArrayLike<number>;
+}
+
+/** The position of the first date in the estimation window. */
+export function windowStart(
+  past: Panel,
+  { window, expanding }: { window: number; expanding: boolean },
+): number {
+  return expanding ? 0 : Math.max(0, past.dates.length - window);
+}
+
+export function tooLittleHistory(needed: number): InputError {
+  return new InputError(
+    `No asset has the ${needed} past returns that an estimate needs. Start later with \`from\`${needed > 2 ? ', or lower `minHistory`' : ''}.`,
+  );
+}
+
+/**
+ * The window of returns of the assets that can be held on the last date. An asset with fewer than `minHistory` returns
+ * in it is left out. The gaps of the others are bridged so as to keep each asset's own mean, beta and residual risk.
+ */
+export function recentReturns(past: Panel, options: EstimatorOptions = {}): Sample {
+  const settings = parseSettings(estimatorSettings, options);
+  if (!settings.expanding && (settings.minHistory ?? 0) > settings.window) {
+    throw new InputError(
+      `\`minHistory\` of ${settings.minHistory} cannot exceed \`window\` of ${settings.window}.`,
+    );
+  }
+  const last = past.dates.length - 1;
+  const { members } = past.sections[last];
+  checkAssetCount(members.length);
+  const datesWithReturns = (assets: Int32Array) =>
+    past.returns
+      .slice(windowStart(past, settings))
+      .filter((row) => assets.some((i) => !Number.isNaN(row[i])));
+
+  const history = datesWithReturns(members);
+  const needed = settings.minHistory ?? Math.max(2, Math.ceil(Math.min(history.length, settings.window) / 2));
+  const hasEnough = (asset: number) => history.filter((row) => !Number.isNaN(row[asset])).length >= needed;
+  const enough = Array.from(members, hasEnough);
+  const assets = members.filter((_, i) => enough[i]);
+  if (assets.length === 0) throw tooLittleHistory(needed);
+
+  const rows = datesWithReturns(assets).map((row) => Float64Array.from(assets, (asset) => row[asset]));
+  const market = Float64Array.from(rows, (row) => mean(row.filter((value) => !Number.isNaN(value))));
+  const scenarios = new Float64Array(rows.length * assets.length);
+  for (let i = 0; i < assets.length; i++) {
+    const series = new Float64Array(rows.map((row) => row[i]));
+    const whole = series.some(Number.isNaN) ? bridge(series, market) : series;
+    whole.forEach((value, t) => (scenarios[t * assets.length + i] = value));
+  }
+  return { ids: memberIds(past, last).filter((_, i) => enough[i]), scenarios };
+}
+
+/**
+ * Lets an asset move with the market, at its own beta, on the dates where it has no return. Its residuals are scaled
+ * up to stand for the missing ones. Filling with the mean would make a new listing look calm and uncorrelated, and
+ * pairwise covariances need not be semidefinite.
+ */
+function bridge(series: Float64Array, market: Float64Array): Float64Array {
+  const isGap = (_: number, t: number) => Number.isNaN(series[t]);
+  const isKnown = (_: number, t: number) => !Number.isNaN(series[t]);
+  const [own, alongside] = [series.filter(isKnown), market.filter(isKnown)];
+  const [ownMean, knownMean, gapMean] = [mean(own), mean(alongside), mean(market.filter(isGap))];
+  const moves = alongside.map((value) => value - knownMean);
+  const deviations = own.map((value) => value - ownMean);
+  const beta = dot(deviations, moves) / dot(moves, moves) || 0;
+  const stretch = Math.sqrt((series.length - 1) / (own.length - 1));
+  return series.map((value, t) => {
+    if (Number.isNaN(value)) return ownMean + beta * (market[t] - gapMean);
+    const common = ownMean + beta * (market[t] - knownMean);
+    return common + stretch * (value - common);
+  });
+}

@@ -1,0 +1,30 @@
+import { dot } from '@factorlab/core';
+import type { Market } from './constraints.js';
+import { weightsOf } from './program.js';
+import { trade } from './weights.js';
+
+/** An optimiser's answer. Returns and risks are per period. */
+export interface Portfolio {
+  ids: readonly string[];
+  weights: Float64Array;
+  /** The value of what was maximised or minimised. */
+  objective: number;
+  /** No portfolio that meets the constraints has an objective better by more than this. */
+  gap: number;
+  /** The expected return before costs. */
+  mean: number;
+  /** The cost of trading from `held`, as a share of wealth. */
+  cost: number;
+  /** Purchases plus sales. */
+  turnover: number;
+}
+
+/** A weight below this is what rounding left of zero. */
+const DUST = 1e-15;
+
+/** The portfolio that the solver's variables stand for. */
+export function describe({ ids, region, held, settings }: Market, mean: Float64Array, x: Float64Array) {
+  const weights = weightsOf(region, x, ids.length).map((weight) => (Math.abs(weight) < DUST ? 0 : weight));
+  const { bought, sold, cost } = trade(held, { ids, weights }, settings);
+  return { ids, weights, mean: dot(mean, weights), cost, turnover: bought + sold };
+}

@@ -1,0 +1,75 @@
+import { dot } from '@factorlab/core';
+
+/** A linear constraint: `min` <= `coefficients` . x <= `max`. */
+export interface Row {
+  /** What an error message calls it. */
+  name: string;
+  coefficients: Float64Array;
+  min: number;
+  max: number;
+}
+
+/** The feasible set. Each variable is a part of one asset's weight, and has finite bounds. */
+export interface Region {
+  asset: Int32Array;
+  lower: Float64Array;
+  upper: Float64Array;
+  /** Where the search begins. It is within the bounds, but need not meet the rows. */
+  start: Float64Array;
+  /** The first is the budget. */
+  rows: Row[];
+  /** What an error message calls the bounds. */
+  boundsName: string;
+}
+
+/** Maximise `gain` . x - `gamma` / 2 w' `covariance` w, where w adds up each asset's variables. */
+export interface Objective {
+  gain: Float64Array;
+  gamma: number;
+  covariance: Float64Array;
+  volatility: Float64Array;
+}
+
+export function linear(gain: Float64Array, assets: number): Objective {
+  return { gain, gamma: 0, covariance: new Float64Array(0), volatility: new Float64Array(assets) };
+}
+
+export function weightsOf({ asset }: Region, x: Float64Array, assets: number): Float64Array {
+  const weights = new Float64Array(assets);
+  for (let j = 0; j < asset.length; j++) weights[asset[j]] += x[j];
+  return weights;
+}
+
+/** Each asset's covariance with the portfolio. Only the rows of held assets are read. */
+function exposures(covariance: Float64Array, weights: Float64Array): Float64Array {
+  const n = weights.length;
+  const exposure = new Float64Array(n);
+  for (let i = 0; i < n; i++) {
+    const weight = weights[i];
+    if (weight === 0) continue;
+    for (let j = 0, at = i * n; j < n; j++, at++) exposure[j] += weight * covariance[at];
+  }
+  return exposure;
+}
+
+export function varianceOf(covariance: Float64Array, weights: Float64Array): number {
+  return Math.max(0, dot(weights, exposures(covariance, weights)));
+}
+
+/** The objective's gradient at x, and the size of the terms in each entry, which sets its rounding error. */
+export function gradient(region: Region, objective: Objective, x: Float64Array) {
+  const { gain, gamma, covariance, volatility } = objective;
+  const slope = gain.slice();
+  const size = gain.map(Math.abs);
+  if (gamma === 0) return { slope, size };
+  const weights = weightsOf(region, x, volatility.length);
+  const exposure = exposures(covariance, weights);
+  let grossRisk = 0;
+  for (let i = 0; i < weights.length; i++)
+    grossRisk += volatility[i] * (Math.abs(weights[i]) + Number.EPSILON);
+  for (let j = 0; j < slope.length; j++) {
+    slope[j] -= gamma * exposure[region.asset[j]];
+    size[j] += gamma * volatility[region.asset[j]] * grossRisk;
+  }
+  return { slope, size };
+}

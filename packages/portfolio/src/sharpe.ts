@@ -1,0 +1,64 @@
+import { InputError } from '@factorlab/core';
+import { uncertified } from './certificate.js';
+import { buildMarket, withTarget, type Constraints } from './constraints.js';
+import { bestUtility, leastVariance, type VariancePortfolio } from './markowitz.js';
+import { checkMoments, type Moments } from './moments.js';
+
+const MOST_SOLVES = 200;
+/** A Sharpe ratio per period above this means that the risk is zero but for rounding. */
+const RISKLESS = 1e6;
+
+const net = ({ mean, cost }: VariancePortfolio) => mean - cost;
+
+/**
+ * Maximises the Sharpe ratio per period, net of costs. The means must be excess returns. If a portfolio earns
+ * something with no risk, it is the answer and the objective is `Infinity`.
+ *
+ * The answer is the mean-variance portfolio whose risk tolerance t = 1 / gamma equals its own variance / mean. The
+ * excess t x mean - variance is piecewise linear in t, so the secant method ends on that point exactly.
+ */
+export function maxSharpe(distribution: Moments, options: Constraints = {}): VariancePortfolio {
+  const moments = checkMoments(distribution);
+  const market = buildMarket(moments.ids, moments.mean, options);
+  const boldest = bestUtility(moments, market, 0);
+  if (net(boldest) <= 0) {
+    throw new InputError(
+      `No allowed portfolio has a positive expected return net of costs (the best is ${net(boldest)}), ` +
+        `so the Sharpe ratio rewards risk. Choose another \`objective\`.`,
+    );
+  }
+
+  let portfolio = boldest;
+  // The answer's tolerance lies between these.
+  let low = 0;
+  let high = boldest.variance / net(boldest);
+  let previous: { t: number; excess: number } | undefined;
+  for (let t = high, solves = 0; solves < MOST_SOLVES; solves++) {
+    if (net(portfolio) > RISKLESS * Math.sqrt(portfolio.variance)) {
+      const safe = leastVariance(moments, withTarget(market, 0.999 * net(portfolio)));
+      return { ...safe, objective: Infinity, gap: 0 };
+    }
+    portfolio = bestUtility(moments, market, 1 / t);
+    const [mean, { variance }] = [net(portfolio), portfolio];
+    const excess = t * mean - variance;
+    // No portfolio lies above this one's tangent to the frontier, which bounds the ratio of the others.
+    if (variance > 0 && Math.abs(excess) <= 1e-11 * variance) return withSharpe(portfolio, t);
+    if (excess > 0) high = variance / mean;
+    else low = t;
+    if (variance > 0 && high - low <= 1e-11 * high) return withSharpe(portfolio, t);
+    const secant = previous ? t - (excess * (t - previous.t)) / (excess - previous.excess) : high;
+    previous = { t, excess };
+    t =
+      secant > Math.max(low, 1e-6 * high) && secant <= high
+        ? secant
+        : Math.max(Math.sqrt(low * high), high / 100);
+  }
+  throw uncertified('the search for the best Sharpe ratio did not settle');
+}
+
+/** Every portfolio has mean <= u + variance / 2t, for the best utility u. Along the tangent that caps its ratio. */
+function withSharpe(portfolio: VariancePortfolio, t: number): VariancePortfolio {
+  const volatility = Math.sqrt(portfolio.variance);
+  const slack = Math.abs(net(portfolio) - portfolio.variance / t) + portfolio.gap;
+  return { ...portfolio, objective: net(portfolio) / volatility, gap: slack / volatility };
+}

@@ -1,0 +1,95 @@
+import {
+  InputError,
+  memberIds,
+  parseSettings,
+  quoteNames,
+  sum,
+  type Distribution,
+  type Panel,
+} from '@factorlab/core';
+import type { Strategy } from './backtest.js';
+import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
+import { factorModel } from './factors.js';
+import { recentReturns, type EstimatorOptions } from './history.js';
+import { optimise, type OptimiserOptions } from './optimise.js';
+import { optimiserSettings, type baselineNames, type estimatorNames } from './settings.js';
+import type { Weights } from './weights.js';
+
+/** Forecasts next period's returns for some or all members of the last section of `past`. */
+export type Estimator = (past: Panel) => Distribution | Promise<Distribution>;
+
+export type StrategyOptions = Omit<OptimiserOptions, 'held'>;
+export type BaselineOptions = EstimatorOptions & StrategyOptions;
+export type EstimatorName = (typeof estimatorNames)[number];
+export type BaselineName = (typeof baselineNames)[number];
+
+/**
+ * The strategy that optimises an estimator's forecast against its drifted holdings: mean-variance, unless `objective`
+ * says otherwise. Give it the costs that the backtest charges. `maxTurnover` spares the first purchase.
+ */
+export function optimised(estimator: Estimator, options: StrategyOptions = {}): Strategy {
+  parseSettings(optimiserSettings, options);
+  return async (past, held) => {
+    const distribution = await estimator(past);
+    // A limit applies to those of its assets that are on offer. An id that the panel never has is left to be refused.
+    const absent = new Set(past.assets);
+    for (const id of distribution.ids) absent.delete(id);
+    const onOffer = (limits: StrategyOptions['groups']) =>
+      limits?.map((limit) => ({ ...limit, ids: limit.ids.filter((id) => !absent.has(id)) }));
+    return optimise(distribution, {
+      ...options,
+      held,
+      bounds: onOffer(options.bounds),
+      groups: onOffer(options.groups),
+      maxTurnover: held.ids.length > 0 ? options.maxTurnover : undefined,
+    });
+  };
+}
+
+export function equalWeight(past: Panel): Weights {
+  const ids = memberIds(past, past.dates.length - 1);
+  return { ids, weights: ids.map(() => 1 / ids.length) };
+}
+
+/** Weights in proportion to size. An asset whose size is unknown is left out. */
+export function valueWeight(past: Panel): Weights {
+  const last = past.dates.length - 1;
+  const ids = memberIds(past, last);
+  const sizes = Array.from(past.sections[last].size ?? [], (size) => size || 0);
+  const negative = ids.filter((_, i) => sizes[i] < 0);
+  if (negative.length > 0) {
+    throw new InputError(
+      `The size of ${quoteNames(negative)} is negative. Set \`size\` to a column of market values.`,
+    );
+  }
+  const total = sum(sizes);
+  if (total === 0) throw new InputError('Value weights need sizes. Set `size` to a column of market values.');
+  return { ids, weights: sizes.map((size) => size / total) };
+}
+
+export const estimators: Record<
+  EstimatorName,
+  (options?: EstimatorOptions) => (past: Panel) => Distribution
+> = {
+  empirical: (options) => (past) => sampleMoments(recentReturns(past, options)),
+  shrinkage: (options) => (past) => shrinkage(recentReturns(past, options), options),
+  'ledoit-wolf': (options) => (past) => ledoitWolf(recentReturns(past, options)),
+  'james-stein': (options) => (past) => jamesStein(recentReturns(past, options)),
+  exponential: (options) => (past) => exponential(recentReturns(past, options), options),
+  'factor-model': factorModel,
+};
+
+const optimising = (name: EstimatorName) => (options?: BaselineOptions) =>
+  optimised(estimators[name](options), options);
+
+/** The built-in strategies. Equal and value weights take no settings; each of the others optimises its estimator. */
+export const baselines: Record<BaselineName, (options?: BaselineOptions) => Strategy> = {
+  'equal-weight': () => equalWeight,
+  'value-weight': () => valueWeight,
+  empirical: optimising('empirical'),
+  shrinkage: optimising('shrinkage'),
+  'ledoit-wolf': optimising('ledoit-wolf'),
+  'james-stein': optimising('james-stein'),
+  exponential: optimising('exponential'),
+  'factor-model': optimising('factor-model'),
+};

@@ -1,0 +1,52 @@
+import { InputError, quoteNames, sum } from '@factorlab/core';
+
+/** Shares of wealth, in the order of `ids`. */
+export interface Weights {
+  ids: readonly string[];
+  weights: ArrayLike<number>;
+}
+
+export const BASIS_POINT = 1e-4;
+
+/** Checks that there is one finite number for each id, and that no id repeats. `what` names the numbers. */
+export function checkByAsset(ids: readonly string[], values: ArrayLike<number>, what: string): void {
+  if (values.length !== ids.length) {
+    throw new InputError(`There are ${ids.length} assets but ${values.length} ${what}.`);
+  }
+  if (new Set(ids).size < ids.length) {
+    const repeated = new Set(ids.filter((id, i) => ids.indexOf(id) < i));
+    throw new InputError(
+      `The ${what} list ${quoteNames([...repeated])} more than once. Give each asset once.`,
+    );
+  }
+  const unknown = ids.filter((_, i) => !Number.isFinite(values[i]));
+  if (unknown.length > 0) {
+    throw new InputError(
+      `The ${what} have no finite number for ${quoteNames(unknown)}. Supply one, or leave the asset out.`,
+    );
+  }
+}
+
+/** The weights that are not zero, by id. */
+export function byId({ ids, weights }: Weights): Map<string, number> {
+  return new Map(ids.flatMap((id, i) => (weights[i] === 0 ? [] : [[id, weights[i]]])));
+}
+
+/** The number of equal positions that would be as concentrated: 1 / sum(w^2) for a long-only portfolio. */
+export function effectiveHoldings(weights: ArrayLike<number>): number {
+  const sizes = Float64Array.from(weights, Math.abs);
+  return sum(sizes) ** 2 / sum(sizes.map((size) => size ** 2));
+}
+
+/** The shares of wealth bought and sold to get from one portfolio to another, and what that costs. */
+export function trade(from: Weights, to: Weights, costs: { buyCost: number; sellCost: number }) {
+  const changes = byId(to);
+  from.ids.forEach((id, i) => changes.set(id, (changes.get(id) ?? 0) - from.weights[i]));
+  let bought = 0;
+  let sold = 0;
+  for (const change of changes.values()) {
+    if (change > 0) bought += change;
+    else sold -= change;
+  }
+  return { bought, sold, cost: (costs.buyCost * bought + costs.sellCost * sold) * BASIS_POINT };
+}
