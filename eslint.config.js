@@ -11,6 +11,7 @@ const mayImport = {
   portfolio: ['core'],
   diffusion: ['core', 'tensor'],
   sdf: ['core', 'tensor'],
+  forecast: ['core', 'tensor'],
   cli: ['*'],
   tools: ['*'],
 };

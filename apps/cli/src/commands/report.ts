@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import { InputError } from '@factorlab/core';
+import { z } from 'zod';
+import { defineCommand, type Command } from '../command.js';
+
+/** `studies` are the commands whose runs it can redraw. */
+export const reportCommand = (studies: Command[]) =>
+  defineCommand({
+    name: 'report',
+    description: "Redraw a finished run's report",
+    arguments: { dir: "The run's folder" },
+    settings: z.object({}),
+    async run({ args }) {
+      const [{ RunFolder }, { writeReport }] = await Promise.all([
+        import('../run-folder.js'),
+        import('../report/page.js'),
+      ]);
+      const folder = new RunFolder(args.dir);
+      const { command } = await folder.record();
+      const study = studies.find(({ name }) => name === command);
+      const where = JSON.stringify(args.dir);
+      if (!study?.report) throw new InputError(`${where} holds a run of "${command}", which has no report.`);
+      if (!existsSync(folder.file('summary.json'))) {
+        throw new InputError(`The run in ${where} is unfinished. Run its command again to finish it.`);
+      }
+      const report = await writeReport(folder, await study.report(folder));
+      return {
+        summary: { ...(await folder.readJson<object>('summary.json')), report },
+        text: `Report: ${report}`,
+      };
+    },
+  });

@@ -1,0 +1,87 @@
+// Figures that several studies draw.
+import type { Figure } from './figure.js';
+
+type Heading = Pick<Figure, 'id' | 'title' | 'caption'>;
+
+export interface ReturnSeries {
+  name: string;
+  /** The date on which the first portfolio was formed. */
+  start: string;
+  periods: readonly { date: string; return: number }[];
+}
+
+/** Compounded returns. The first series is drawn boldest. */
+export function cumulativeFigure(heading: Heading, series: readonly ReturnSeries[]): Figure {
+  const data = series.flatMap(({ name, start, periods }) => {
+    let wealth = 1;
+    return [{ date: start, return: 0 }, ...periods].map((period) => ({
+      date: period.date,
+      strategy: name,
+      cumulativeReturn: (wealth *= Math.max(0, 1 + period.return)) - 1,
+    }));
+  });
+  const names = series.map(({ name }) => name);
+  return {
+    ...heading,
+    data,
+    spec: {
+      mark: 'line',
+      encoding: {
+        x: { field: 'date', type: 'temporal', scale: { type: 'utc' }, title: null, axis: { tickCount: 6 } },
+        y: {
+          field: 'cumulativeReturn',
+          type: 'quantitative',
+          title: 'Cumulative return',
+          axis: { format: '%' },
+        },
+        color: { field: 'strategy', scale: { domain: names } },
+        strokeWidth: { condition: { test: { field: 'strategy', equal: names[0] }, value: 3 }, value: 1.4 },
+      },
+    },
+  };
+}
+
+export interface Holdings {
+  date: string;
+  ids: readonly string[];
+  weights: readonly number[];
+}
+
+/** The 25 assets with the largest mean weight, through time. Give figures the same `darkest` to compare them. */
+export function weightsFigure(heading: Heading, holdings: readonly Holdings[], darkest?: number): Figure {
+  const byDate = holdings.map(({ ids, weights }) => new Map(ids.map((id, i) => [id, weights[i]])));
+  const totals = new Map<string, number>();
+  for (const [id, weight] of byDate.flatMap((held) => [...held]))
+    totals.set(id, (totals.get(id) ?? 0) + weight);
+  const top = [...totals].sort((a, b) => b[1] - a[1]).slice(0, 25);
+  const data = holdings.flatMap(({ date }, t) =>
+    top.map(([id]) => ({ date, id, weight: byDate[t].get(id) ?? 0 })),
+  );
+  const labelled = holdings
+    .filter((_, t) => t % Math.ceil(holdings.length / 5) === 0)
+    .map(({ date }) => date);
+  return {
+    ...heading,
+    data,
+    spec: {
+      mark: 'rect',
+      width: 400,
+      height: { step: 13 },
+      encoding: {
+        x: {
+          field: 'date',
+          type: 'ordinal',
+          title: 'Date formed',
+          axis: { values: labelled, labelAngle: 0 },
+        },
+        y: { field: 'id', type: 'nominal', sort: null, title: null, axis: { labelLimit: 90, ticks: false } },
+        color: {
+          field: 'weight',
+          type: 'quantitative',
+          scale: { range: ['#f7fafd', '#6baed6', '#08306b'], domainMin: 0, domainMax: darkest },
+          legend: { orient: 'right', format: '.1~%', title: 'Weight' },
+        },
+      },
+    },
+  };
+}

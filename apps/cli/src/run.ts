@@ -1,0 +1,89 @@
+// The life of a run: claim a folder, record the settings, do the work, write the summary and the report.
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { InputError, quoteNames } from '@factorlab/core';
+import type { Call, Outcome } from './command.js';
+import { hashOf } from './hash.js';
+import { takeLock } from './lock.js';
+import { RUN_FORMAT, RunFolder } from './run-folder.js';
+import { version } from './version.js';
+
+const USUAL_FILES = ['summary.json', 'returns.csv', 'weights.csv', 'report.html', 'figures', 'cells'];
+/** These say where a run happens, not what it is, so a run may resume with other values. */
+const PLACEMENT = ['out', 'threads', 'device', 'engine'];
+
+export interface RunPlan {
+  /** Of the data as read, so that a changed file makes a different run. */
+  dataHash: string;
+  /** What the run writes besides the usual files. */
+  files?: string[];
+  /** Settings that the command has resolved further, such as from a preset. */
+  settings?: object;
+}
+
+const without = (record: object, names: string[]) =>
+  Object.fromEntries(Object.entries(record).filter(([name]) => !names.includes(name)));
+
+/** Results are never overwritten, unless by the very run that made them. */
+async function checkFree(folder: RunFolder, id: string, settings: Record<string, unknown>, files: string[]) {
+  const earlier = existsSync(folder.file('run.json')) ? await folder.record() : undefined;
+  if (earlier?.id === id) return;
+  const theirs = Array.isArray(earlier?.files) ? earlier.files.map(String) : [];
+  const taken = [...new Set([...USUAL_FILES, ...files, ...theirs])].filter((name) =>
+    existsSync(folder.file(name)),
+  );
+  if (taken.length === 0) return;
+
+  const changed = Object.keys({ ...earlier?.settings, ...settings }).filter(
+    (name) => !PLACEMENT.includes(name) && hashOf(earlier?.settings[name]) !== hashOf(settings[name]),
+  );
+  const difference =
+    changed.length > 3 ? 'other settings' : changed.map((name) => `another \`${name}\``).join(', ');
+  const holds = earlier
+    ? `a different run ("${earlier.command}" with ${difference || 'other data'})`
+    : quoteNames(taken);
+  throw new InputError(`${JSON.stringify(folder.path)} already holds ${holds}. Set \`out\` to a new folder.`);
+}
+
+/** Does `work` in the run's folder. The same call again resumes there, and any other call is refused. */
+export async function inRunFolder(
+  { command, args, settings: flags }: Call<{ out?: string }>,
+  { dataHash, files = [], settings: resolved }: RunPlan,
+  work: (folder: RunFolder) => Promise<Outcome>,
+): Promise<Outcome> {
+  const settings = without({ ...flags, ...resolved }, ['out']);
+  const id = hashOf(command.name, without(settings, PLACEMENT), dataHash).slice(0, 16);
+  const folder = new RunFolder(
+    flags.out ?? join('runs', `${command.name.replace(' ', '-')}-${id.slice(0, 8)}`),
+  );
+  await mkdir(folder.path, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
+    throw new InputError(
+      `The folder ${JSON.stringify(folder.path)} cannot be made (${cause.code}). Set \`out\` to another.`,
+      { cause },
+    );
+  });
+
+  const unlock = await takeLock(folder.file('.lock'));
+  try {
+    await checkFree(folder, id, settings, files);
+    await folder.writeJson('run.json', {
+      ...RUN_FORMAT,
+      id,
+      command: command.name,
+      arguments: Object.fromEntries(Object.entries(args).map(([name, path]) => [name, resolve(path)])),
+      settings,
+      dataHash,
+      files,
+      versions: { factorlab: version, node: process.versions.node },
+      device: 'cpu',
+    });
+    const { summary, text } = await work(folder);
+    await folder.writeJson('summary.json', summary);
+    if (!command.report) return { summary, text: `${text}\n\nResults: ${folder.path}` };
+    const { writeReport } = await import('./report/page.js');
+    return { summary, text: `${text}\n\nReport: ${await writeReport(folder, await command.report(folder))}` };
+  } finally {
+    await unlock();
+  }
+}

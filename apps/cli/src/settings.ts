@@ -1,0 +1,16 @@
+// Settings that several commands share.
+import { seed } from '@factorlab/core';
+import { engineSettings } from '@factorlab/tensor/settings';
+import { z } from 'zod';
+
+export const runSettings = z.object({
+  out: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Folder for the results (default: under runs/, named after the run's settings)"),
+  seed,
+  ...engineSettings.shape,
+});
+
+export const assets = z.int().min(1).describe('Keep the largest N assets on each date');
