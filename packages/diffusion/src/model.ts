@@ -1,0 +1,36 @@
+import type { Scaling } from './examples.js';
+import type { Architecture } from './network.js';
+import type { OptimiserState } from './optimiser.js';
+import type { TrainSettings } from './settings.js';
+
+/** Mean losses since the previous point. The held-out loss is that of the averaged weights. */
+export interface LossPoint {
+  step: number;
+  training: number;
+  heldOut?: number;
+}
+
+export interface DiffusionModel {
+  settings: TrainSettings;
+  architecture: Architecture;
+  /** The characteristics that it is conditioned on, in order. */
+  characteristics: string[];
+  scaling: Scaling;
+  /** The dates of the first and last returns that it saw, held-out ones included, and how many it saw. */
+  training: { from: string; to: string; periods: number; periodsPerYear: number; dataHash: string };
+  /** Optimiser steps taken, and the step at which `weights` were kept. */
+  stepsRun: number;
+  bestStep: number;
+  losses: LossPoint[];
+  weights: Float32Array;
+  /** Present while training is unfinished. */
+  optimiser?: OptimiserState;
+}
+
+/** The length of each characteristic's weight vector in the first layer. At 0, the model ignores it. */
+export function factorImportance({ characteristics, architecture: { width }, weights }: DiffusionModel) {
+  return characteristics.map((name, i) => ({
+    name,
+    weight: Math.hypot(...weights.subarray(i * width, (i + 1) * width)),
+  }));
+}

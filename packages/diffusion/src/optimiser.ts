@@ -1,0 +1,72 @@
+// AdamW with gradient clipping, then group sparsity, then a moving average of the weights.
+import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+import { weightCount, type Architecture } from './network.js';
+import type { TrainSettings } from './settings.js';
+
+const [BETA1, BETA2, EPSILON, CLIP] = [0.9, 0.999, 1e-8, 1];
+const WARM_UP = 0.05;
+
+/** Flat arrays, each with one entry for every weight. */
+export type OptimiserState = Record<'weights' | 'momentum' | 'variance' | 'average', Float32Array>;
+
+export function initialState(weights: Float32Array): OptimiserState {
+  const zeros = new Float32Array(weights.length);
+  return { weights, momentum: zeros, variance: zeros, average: weights };
+}
+
+/** The learning rate at a step counted from 1, as a share of its peak. */
+function annealed(step: number, steps: number): number {
+  const warm = Math.ceil(WARM_UP * steps);
+  return step <= warm ? step / warm : (1 + Math.cos((Math.PI * (step - warm)) / (steps - warm + 1))) / 2;
+}
+
+const blend = (old: tf.Tensor, fresh: tf.Tensor, share: tf.Tensor | number) =>
+  tf.add(old, tf.mul(tf.sub(fresh, old), share));
+
+/** Shortens each factor's weight vector by `amount`, stopping at zero. */
+function shrinkFactors(weights: tf.Tensor, { factors, width }: Architecture, amount: tf.Tensor): tf.Tensor {
+  const [first, rest] = tf.split(weights, [factors * width, weights.size - factors * width]);
+  const rows = tf.reshape(first, [factors, width]);
+  const lengths = tf.maximum(tf.sqrt(tf.sum(tf.square(rows), 1, true)), 1e-20);
+  return tf.concat([tf.reshape(tf.mul(rows, tf.relu(tf.sub(1, tf.div(amount, lengths)))), [-1]), rest]);
+}
+
+export async function compileOptimiser(
+  architecture: Architecture,
+  settings: TrainSettings,
+  steps: number,
+  engine: EngineOptions,
+) {
+  const all = [weightCount(architecture)];
+  const program = await compile(
+    { inputs: { weights: all, momentum: all, variance: all, average: all, gradient: all, rates: [4] } },
+    (old) => {
+      const [rate, stepSize, varianceBias, averageShare] = tf.split(old.rates, 4);
+      const length = tf.sqrt(tf.sum(tf.square(old.gradient)));
+      const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(length, CLIP)));
+      const momentum = blend(old.momentum, gradient, 1 - BETA1);
+      const variance = blend(old.variance, tf.square(gradient), 1 - BETA2);
+      const direction = tf.div(momentum, tf.add(tf.sqrt(tf.mul(variance, varianceBias)), EPSILON));
+      const decayed = tf.mul(old.weights, tf.sub(1, tf.mul(rate, settings.weightDecay)));
+      const stepped = tf.sub(decayed, tf.mul(direction, stepSize));
+      const weights = shrinkFactors(
+        stepped,
+        architecture,
+        tf.mul(rate, settings.sparsity * Math.sqrt(architecture.width)),
+      );
+      return { weights, momentum, variance, average: blend(old.average, weights, averageShare) };
+    },
+    engine,
+  );
+  return {
+    /** The state after step number `step`, counted from 1. */
+    update(state: OptimiserState, gradient: Float32Array, step: number): Promise<OptimiserState> {
+      const rate = settings.learningRate * (settings.anneal ? annealed(step, steps) : 1);
+      // The average has a short memory at first, so that it does not cling to the initial weights.
+      const decay = Math.min(settings.ema, step / (step + 9));
+      const rates = [rate, rate / (1 - BETA1 ** step), 1 / (1 - BETA2 ** step), 1 - decay];
+      return program.run({ ...state, gradient, rates });
+    },
+    dispose: () => program.dispose(),
+  };
+}

@@ -1,0 +1,119 @@
+import { InputError, parseSettings, seed } from '@factorlab/core';
+import { z } from 'zod';
+
+/** The forward process has this many noise levels. */
+export const NOISE_LEVELS = 1000;
+
+const preset = z
+  .enum(['default', 'paper'])
+  .default('default')
+  .describe("Where unset settings come from: our recipe, or the paper's");
+const share = z.number().min(0).lt(1);
+
+export const trainSettings = z.object({
+  preset,
+  factors: z.int().min(1).optional().describe('Condition on the first K characteristics (default: all)'),
+  width: z.int().min(2).max(2048).multipleOf(2).default(32).describe('Size of a token'),
+  depth: z.int().min(1).max(48).default(2).describe('Transformer blocks'),
+  heads: z.int().min(1).default(2).describe('Attention heads'),
+  slotEmbedding: z.boolean().default(false).describe('Learn an embedding for each size rank'),
+  target: z.enum(['v', 'noise']).default('v').describe('What the network predicts'),
+  schedule: z.enum(['linear', 'cosine']).default('linear').describe('Noise schedule'),
+  scaleReturns: z
+    .boolean()
+    .default(true)
+    .describe('Standardise returns by their training mean and deviation'),
+  winsorise: share
+    .lt(0.5)
+    .default(0.01)
+    .describe("Share of each month's training returns pulled in, in each tail"),
+  steps: z.int().min(1).default(1500).describe('Most optimiser steps'),
+  epochs: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('Passes over the training months, in place of a number of steps'),
+  batch: z.int().min(1).max(4096).default(16).describe('Months in a step'),
+  learningRate: z.number().positive().default(2e-3).describe('Peak learning rate of AdamW'),
+  anneal: z.boolean().default(true).describe('Warm the learning rate up, then lower it along a cosine'),
+  weightDecay: z.number().min(0).default(0.01).describe('Weight decay of AdamW'),
+  ema: share.default(0.99).describe('Decay of the moving average of the weights; 0 for none'),
+  sparsity: z.number().min(0).default(0.4).describe('Group sparsity on the characteristics; 0 for none'),
+  holdout: share
+    .default(0.15)
+    .describe('Share of the months, the latest, held out to stop early; 0 for none'),
+  patience: z.int().min(1).default(500).describe('Stop after this many steps with no better held-out loss'),
+  seed,
+});
+
+export const sampleSettings = z.object({
+  preset,
+  draws: z
+    .int()
+    .min(2)
+    .max(1e6)
+    .optional()
+    .describe('Scenarios for a date (default: twice the assets, at least 400)'),
+  sampler: z.enum(['dpm-solver', 'ddim', 'ancestral']).default('dpm-solver').describe('Reverse process'),
+  samplingSteps: z
+    .int()
+    .min(1)
+    .max(NOISE_LEVELS)
+    .optional()
+    .describe('Network passes for a draw (default: 16 for dpm-solver, 200 for ddim, 1000 for ancestral)'),
+  noise: z
+    .enum(['auto', 'balanced', 'independent'])
+    .default('auto')
+    .describe('Starting noise; auto is balanced where the draws and the sampler allow it'),
+  seed,
+});
+
+export type TrainSettings = z.output<typeof trainSettings>;
+export type SampleSettings = z.output<typeof sampleSettings>;
+
+const PAPER_TRAINING: Partial<TrainSettings> = {
+  width: 256,
+  depth: 6,
+  heads: 8,
+  slotEmbedding: true,
+  target: 'noise',
+  scaleReturns: false,
+  learningRate: 1e-4,
+  anneal: false,
+  weightDecay: 0,
+  ema: 0,
+  sparsity: 0,
+  holdout: 0,
+};
+const PAPER_SAMPLING: Partial<SampleSettings> = { draws: 200, sampler: 'ancestral', noise: 'independent' };
+
+function withPreset(given: { preset?: string }, paper: object): object {
+  if (given.preset !== 'paper') return given;
+  return {
+    ...paper,
+    ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+  };
+}
+
+/** Every training setting: those given, then the preset's, then the defaults. */
+export function resolveTraining(given: z.input<typeof trainSettings>): TrainSettings {
+  const length = given.steps === undefined ? { epochs: 1000 } : {};
+  const settings = parseSettings(trainSettings, withPreset(given, { ...PAPER_TRAINING, ...length }));
+  if (settings.width % settings.heads !== 0) {
+    throw new InputError(
+      `\`width\` (${settings.width}) must be a multiple of \`heads\` (${settings.heads}).`,
+    );
+  }
+  if (settings.target === 'noise' && settings.schedule === 'cosine') {
+    throw new InputError(
+      'The cosine schedule ends with no signal, where predicted noise says nothing about returns. ' +
+        'Set `target` to v, or `schedule` to linear.',
+    );
+  }
+  return settings;
+}
+
+/** Every sampling setting: those given, then the preset's, then the defaults. */
+export function resolveSampling(given: z.input<typeof sampleSettings>): SampleSettings {
+  return parseSettings(sampleSettings, withPreset(given, PAPER_SAMPLING));
+}

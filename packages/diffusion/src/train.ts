@@ -1,0 +1,145 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { inferFrequency, InputError, mean, Random, type Job, type Panel } from '@factorlab/core';
+import type { EngineOptions } from '@factorlab/tensor';
+import type { z } from 'zod';
+import { makeExamples, type Examples } from './examples.js';
+import type { DiffusionModel } from './model.js';
+import { initialWeights } from './network.js';
+import { batchMaker, compileObjective, lossAndGradient } from './objective.js';
+import { compileOptimiser, initialState } from './optimiser.js';
+import { resolveTraining, type trainSettings, type TrainSettings } from './settings.js';
+
+/** Steps between points of the loss curve. Training can stop, and later resume, at any of them. */
+const INTERVAL = 50;
+/** The held-out loss is a mean over about this many noisy copies of the held-out months, the same ones each time. */
+const HELD_OUT_ROWS = 64;
+
+export interface TrainOptions extends z.input<typeof trainSettings>, EngineOptions, Job {
+  /** Called every 50 steps with the unfinished model, which `saveModel` can store. */
+  onCheckpoint?: (model: DiffusionModel) => void | Promise<void>;
+  /** An unfinished model to carry on from. The result is that of an unbroken run. */
+  resume?: DiffusionModel;
+}
+
+function untrainedModel(panel: Panel, examples: Examples, settings: TrainSettings): DiffusionModel {
+  const { names, dates, tokens, returns, characteristics, scaling } = examples;
+  const { width, depth, heads } = settings;
+  const architecture = {
+    factors: names.length,
+    width,
+    depth,
+    heads,
+    slots: settings.slotEmbedding ? tokens : 0,
+  };
+  const hash = createHash('sha256').update(characteristics);
+  for (const month of returns) hash.update(month);
+  // With group sparsity, a characteristic starts small and has to earn its weight.
+  const weights = initialWeights(architecture, settings.seed, settings.sparsity > 0 ? 0.1 : 1);
+  return {
+    settings,
+    architecture,
+    characteristics: names,
+    scaling,
+    training: {
+      from: dates[0],
+      to: dates[dates.length - 1],
+      periods: dates.length,
+      periodsPerYear: inferFrequency(panel.dates).periodsPerYear,
+      dataHash: hash.digest('hex'),
+    },
+    stepsRun: 0,
+    bestStep: 0,
+    losses: [],
+    weights,
+    optimiser: initialState(weights),
+  };
+}
+
+function checkResumable(saved: DiffusionModel, fresh: DiffusionModel): DiffusionModel {
+  const identity = ({ settings, characteristics, training }: DiffusionModel): unknown =>
+    JSON.parse(JSON.stringify([settings, characteristics, training]));
+  if (isDeepStrictEqual(identity(saved), identity(fresh))) return saved;
+  throw new InputError(
+    'The model to resume was trained with other settings or data. Use the same ones, or start afresh.',
+  );
+}
+
+/** The months of a step. They come from one shuffle after another, so each is used equally often. */
+function monthsOf(step: number, { batch, seed }: TrainSettings, fitted: number): number[] {
+  const shuffles: Record<number, number[]> = {};
+  return Array.from({ length: batch }, (_, row) => {
+    const position = (step - 1) * batch + row;
+    const epoch = Math.floor(position / fitted);
+    return (shuffles[epoch] ??= new Random(seed, 'shuffle', epoch).permutation(fitted))[position % fitted];
+  });
+}
+
+function checkLoss(loss: number, step: number, { learningRate }: TrainSettings): number {
+  if (Number.isFinite(loss)) return loss;
+  throw new InputError(
+    `The loss became ${loss} at step ${step}, so training has diverged. Lower \`learningRate\` (now ${learningRate}), ` +
+      'and check the returns for extreme values.',
+  );
+}
+
+/** Learns the joint distribution of next period's returns, given the characteristics, from every date of a panel. */
+export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): Promise<DiffusionModel> {
+  const settings = resolveTraining(options);
+  const examples = makeExamples(panel, settings);
+  const fresh = untrainedModel(panel, examples, settings);
+  let model = options.resume ? checkResumable(options.resume, fresh) : fresh;
+
+  const { architecture } = model;
+  const { fitted } = examples;
+  const steps = settings.epochs ? settings.epochs * Math.ceil(fitted / settings.batch) : settings.steps;
+  const makeBatch = batchMaker(examples, settings);
+  const held = examples.dates.length - fitted;
+  const heldRows = Array.from(
+    { length: held && held * Math.ceil(HELD_OUT_ROWS / held) },
+    (_, row) => fitted + (row % held),
+  );
+  const heldBatch = makeBatch(heldRows, new Random(settings.seed, 'held out'));
+
+  const [objective, optimiser, evaluator] = await Promise.all([
+    compileObjective(architecture, examples, settings.batch, lossAndGradient, options),
+    compileOptimiser(architecture, settings, steps, options),
+    held > 0
+      ? compileObjective(architecture, examples, heldRows.length, (f, w) => ({ loss: f(w) }), options)
+      : undefined,
+  ]);
+  try {
+    while (model.optimiser) {
+      let state = model.optimiser;
+      const end = Math.min(model.stepsRun + INTERVAL, steps);
+      const losses: number[] = [];
+      for (let step = model.stepsRun + 1; step <= end; step++) {
+        options.signal?.throwIfAborted();
+        const batch = makeBatch(monthsOf(step, settings, fitted), new Random(settings.seed, 'noise', step));
+        const { loss, gradient } = await objective.run({ ...batch, weights: state.weights });
+        losses.push(checkLoss(loss[0], step, settings));
+        state = await optimiser.update(state, gradient, step);
+        options.onProgress?.({ stage: 'training', done: step, total: steps });
+      }
+      if (!state.average.every(Number.isFinite)) checkLoss(NaN, end, settings);
+
+      const score = await evaluator?.run({ ...heldBatch, weights: state.average });
+      const heldOut = score && checkLoss(score.loss[0], end, settings);
+      const improved =
+        heldOut === undefined || model.losses.every((point) => heldOut < (point.heldOut as number));
+      const bestStep = improved ? end : model.bestStep;
+      model = {
+        ...model,
+        stepsRun: end,
+        bestStep,
+        losses: [...model.losses, { step: end, training: mean(losses), heldOut }],
+        weights: improved ? state.average : model.weights,
+        optimiser: end < steps && end - bestStep < settings.patience ? state : undefined,
+      };
+      if (model.optimiser) await options.onCheckpoint?.(model);
+    }
+    return model;
+  } finally {
+    await Promise.all([objective.dispose(), optimiser.dispose(), evaluator?.dispose()]);
+  }
+}
