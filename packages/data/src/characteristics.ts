@@ -35,6 +35,8 @@ const NOT_CHARACTERISTICS = [
   { reason: 'a return', matches: oneOf(USUAL.return, /^(retx|ret_local|rf)$/) },
 ];
 
+const BAR = ['open', 'high', 'low', 'close', 'volume'];
+
 export interface Choice {
   columns: number[];
   /** Each column that is left out, and why. */
@@ -47,8 +49,11 @@ export async function chooseCharacteristics(source: Source, roles: Roles, given?
   const keys = names.map(nameKey);
   const keyColumns = [roles.id, roles.date, roles.return, roles.nextReturn];
   const standard = [...keys.keys()].filter((j) => JKP_153.includes(keys[j]) && !keyColumns.includes(j));
+  const hasBars = BAR.every((name) => keys.includes(name));
   const whyNot = (j: number) => {
     if (isRowIndex(source, j)) return 'a row index';
+    if (hasBars && BAR.includes(keys[j]))
+      return 'a price or volume level, which vendors adjust for later splits';
     if (keys.includes('eom') && JKP_DESCRIPTORS.includes(keys[j])) return 'a JKP descriptor';
     return (
       NOT_CHARACTERISTICS.find(({ matches }) => matches(keys[j]))?.reason ??

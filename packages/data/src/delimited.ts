@@ -172,7 +172,7 @@ async function readColumns(
     numbers: new Map(numbers.map(({ column, values }) => [column, Float64Array.from(values)])),
     eachBulkRow(visit) {
       lines.forEach((_, row) =>
-        visit(row, blocks[Math.floor(row / BLOCK_ROWS)], (row % BLOCK_ROWS) * bulk.length),
+        visit(row, blocks[Math.floor(row / BLOCK_ROWS)], (row % BLOCK_ROWS) * bulk.length, 1),
       );
       return Promise.resolve();
     },

@@ -1,5 +1,8 @@
 export { csvCell } from './csv.js';
+export { priceFeatures, writeFeatures, type Features } from './features.js';
+export { inspectPanel, type Inspection } from './inspect.js';
 export { readPanel, type PanelSource } from './read.js';
-export { readSettings, simulateSettings, tableSettings } from './settings.js';
-export { simulateMarket, type Market } from './simulate.js';
+export { featureSettings, readSettings, simulateSettings, tableSettings } from './settings.js';
+export { simulateMarket, writeMarket, type Market } from './simulate.js';
 export { readTable, type Table } from './table.js';
+export type { Written } from './write.js';

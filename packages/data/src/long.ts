@@ -3,11 +3,11 @@ import type { z } from 'zod';
 import { chooseCharacteristics, refuseLeaks, requireKnownThen } from './characteristics.js';
 import { isoDate } from './dates.js';
 import type { Reading } from './read.js';
-import type { Roles } from './roles.js';
+import { isExcess, type Roles } from './roles.js';
 import { duplicateError, readKeys, rowsByPeriod } from './rows.js';
 import { findScreens } from './screens.js';
 import type { readSettings } from './settings.js';
-import { checkNumbers, nameKey, numbersOf, place, type Columns, type Source } from './source.js';
+import { checkNumbers, numbersOf, place, type Columns, type Source } from './source.js';
 import { readReturns } from './units.js';
 
 /** A panel from a file with a row for each asset and date. */
@@ -97,7 +97,7 @@ export async function readLong(
       [lead ? 'nextReturn' : 'return']: names[returnColumn],
       size: name(roles.size),
     },
-    excess: /(^|_)(exc|excess|exret|xret|retrf)(_|$)/.test(nameKey(names[returnColumn])),
+    excess: isExcess(names[returnColumn]),
     dropped,
     ignored: choice.ignored,
   };
@@ -146,12 +146,14 @@ async function readValues(
       offsetOfRow[row] = i * width;
     }),
   );
-  await columns.eachBulkRow((row, values, from) => {
+  await columns.eachBulkRow((row, values, from, step) => {
     if (sectionOfRow[row] < 0) return;
     const section = sections[sectionOfRow[row]];
     const offset = offsetOfRow[row];
-    for (let j = 0; j < width; j++)
-      section[offset + j] = Math.abs(values[from + j]) === Infinity ? NaN : values[from + j];
+    for (let j = 0; j < width; j++) {
+      const value = values[from + j * step];
+      section[offset + j] = Math.abs(value) === Infinity ? NaN : value;
+    }
   });
   return sections;
 }

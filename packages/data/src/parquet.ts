@@ -152,17 +152,16 @@ function eachBulkRow(
   const expressions = bulk.map(
     (j) => `coalesce(try_cast(${parquet.numeric[j] ? `c${j}` : 'NULL'} AS FLOAT), 'nan')`,
   );
-  const width = bulk.length;
-  let block = new Float32Array();
+  // DuckDB gives 2,048 rows at a time. Columns a power of two apart would compete for the same lines of cache.
+  const step = 2048 + 16;
+  const block = new Float32Array(step * bulk.length);
+  const bytes = new Uint8Array(block.buffer);
   return scan(connection, parquet, { expressions, size: 4, signal }, (start, rows, vectors) => {
-    if (block.length < rows * width) block = new Float32Array(rows * width);
-    vectors.forEach(({ buffer, byteOffset }, k) => {
-      const values = parquet.numeric[bulk[k]]
-        ? new Float32Array(buffer, byteOffset, rows)
-        : Float32Array.from(columns.numbers.get(bulk[k])!.subarray(start, start + rows));
-      for (let i = 0; i < rows; i++) block[i * width + k] = values[i];
+    bulk.forEach((column, k) => {
+      if (parquet.numeric[column]) bytes.set(vectors[k], 4 * k * step);
+      else block.set(columns.numbers.get(column)!.subarray(start, start + rows), k * step);
     });
-    for (let i = 0; i < rows; i++) visit(start + i, block, i * width);
+    for (let i = 0; i < rows; i++) visit(start + i, block, i, step);
     onProgress?.({ stage: 'reading', done: start + rows, total: parquet.rows });
   });
 }

@@ -4,6 +4,10 @@ import { findColumn, nameKey, place, requireColumn, type Source } from './source
 
 const words = (list: string) => list.split(' ');
 
+export const MARKET_VALUE = words(
+  'me market_equity mktcap mkt_cap market_cap marketcap mcap market_value mthcap',
+);
+
 /** Usual names, best first. */
 export const USUAL = {
   id: words(
@@ -18,7 +22,7 @@ export const USUAL = {
     'ret_exc ret_excess excess_return excess_ret exret ret return returns mthret dlyret total_return monthly_return',
   ),
   nextReturn: words('ret_exc_lead1m'),
-  size: words('me market_equity mktcap mkt_cap market_cap marketcap mcap market_value mthcap dollar_volume'),
+  size: [...MARKET_VALUE, 'dollar_volume'],
 };
 
 /** Where a file keeps each thing: a column's position, or -1. */
@@ -53,6 +57,11 @@ function unnamedDates({ file, names, sample }: Source): number {
       ? `${place(file)} has no column of dates under a usual name. Set \`date\` to one of ${quoteNames(names, 12)}.`
       : `${place(file)} starts with the date ${JSON.stringify(names[column])}. Add a row of column names.`,
   );
+}
+
+/** Whether a column's name says that its returns are net of the risk-free rate. */
+export function isExcess(name: string): boolean {
+  return /(^|_)(exc|excess|exret|xret|retrf)(_|$)/.test(nameKey(name));
 }
 
 /** Whether a name is one that pandas or R gives to row labels. */

@@ -15,11 +15,10 @@ export const tableSettings = z.object({
 });
 
 /** How a file's rows are tied to assets and dates. */
-export const rowSettings = tableSettings.extend({
+const rowSettings = tableSettings.extend({
   id: name.describe('Column of asset ids (default: id, permno, ticker or another usual name)'),
   date: name.describe('Column of dates (default: eom, date or another usual name)'),
   return: name.describe('Column of returns over the period that ends on the date (default: ret_exc or ret)'),
-  nextReturn: name.describe("Column of next period's returns (default: ret_exc_lead1m)"),
   units: z
     .enum(['decimal', 'percent'])
     .optional()
@@ -28,10 +27,11 @@ export const rowSettings = tableSettings.extend({
     .enum(['dmy', 'mdy'])
     .optional()
     .describe('Day or month first, for dates that could be read either way, such as 01/02/2020'),
-  size: name.describe('Column by which the largest assets are picked (default: me, else dollar_volume)'),
 });
 
 export const readSettings = rowSettings.extend({
+  nextReturn: name.describe("Column of next period's returns (default: ret_exc_lead1m)"),
+  size: name.describe('Column by which the largest assets are picked (default: me, else dollar_volume)'),
   riskFree: name.describe(
     'Risk-free rate to take from total returns: a file, or a yearly rate such as 0.03 or 3%',
   ),
@@ -50,6 +50,13 @@ export const readSettings = rowSettings.extend({
     .describe(
       'Characteristics to read, in order: names, jkp153, or a file of names (default: all; jkp153 for a JKP file)',
     ),
+});
+
+export const featureSettings = rowSettings.omit({ table: true }).extend({
+  price: name.describe(
+    'Column of prices adjusted for splits and dividends (default: adj_close, unless there are returns)',
+  ),
+  volume: name.describe('Column of shares traded, on the same basis as the close (default: volume)'),
 });
 
 export const simulateSettings = z.object({

@@ -5,12 +5,15 @@ import {
   parseSettings,
   Random,
   type Distribution,
+  type Job,
   type Panel,
   type Section,
 } from '@factorlab/core';
 import type { z } from 'zod';
+import { JKP_FLAGS } from './jkp.js';
 import { simulateSettings } from './settings.js';
 import { boundedStudent } from './student.js';
+import { checkOutput, writePanel, type Written } from './write.js';
 
 export interface Market {
   /** It has one date more than `months`: the last holds only returns. */
@@ -106,6 +109,18 @@ export function simulateMarket(options: z.input<typeof simulateSettings> = {}): 
       return { ids: Array.from(listings[t], (asset) => ids[asset]), ...moments(laws[t]) };
     },
   };
+}
+
+/** Writes `simulateMarket(options)` with JKP's column names and screens, as CSV, gzipped CSV or Parquet. */
+export async function writeMarket(
+  out: string,
+  options: z.input<typeof simulateSettings> & Job = {},
+): Promise<Written & Pick<Market, 'relevant'>> {
+  checkOutput(out);
+  const { panel, relevant } = simulateMarket(options);
+  const constants = { excntry: 'USA', ...Object.fromEntries(JKP_FLAGS.map((flag) => [flag, 1])) };
+  const naming = { date: 'eom', return: 'ret_exc_lead1m', lead: true, size: 'me', constants };
+  return { ...(await writePanel(panel, out, naming, options)), relevant };
 }
 
 function listTraits(count: number, relevant: number): Trait[] {

@@ -19,8 +19,8 @@ export interface Columns {
   rows: number;
   texts: Map<number, Coded>;
   numbers: Map<number, Float64Array>;
-  /** Passes the bulk columns of every row to `visit`, as `values[from]` onwards. */
-  eachBulkRow(visit: (row: number, values: Float32Array, from: number) => void): Promise<void>;
+  /** Passes the bulk columns of every row to `visit`. The jth is `values[from + j * step]`. */
+  eachBulkRow(visit: (row: number, values: Float32Array, from: number, step: number) => void): Promise<void>;
   /** The first cell of a column that should have been a number and is not. */
   faults: Map<number, { row: number; text: string }>;
   /** Columns written with percent signs, which are decimals by now. */

@@ -1,0 +1,98 @@
+import { inferFrequency, type Frequency, type Panel } from '@factorlab/core';
+import type { PanelSource } from './read.js';
+
+export interface Inspection {
+  source?: PanelSource;
+  assets: number;
+  /** Dates that have members. */
+  dates: number;
+  from: string;
+  to: string;
+  frequency?: Frequency['name'];
+  /** Dates between `from` and `to` without any. */
+  emptyDates: string[];
+  assetsPerDate: { fewest: number; most: number };
+  characteristics: readonly string[];
+  /** Over members, of the return on each one's row of the file: next period's, if that is what the file holds. */
+  meanReturn: number;
+  /** The share of members whose row has no return. */
+  returnGaps: number;
+  /** Each characteristic's mean over members, before any scaling. */
+  means: Record<string, number>;
+  /** The share of members for which each characteristic is missing. */
+  gaps: Record<string, number>;
+  /** Characteristics that never differ, and so say nothing. */
+  constant: string[];
+  /** The largest moves beyond a tripling or a fall by two thirds, which are often errors in the data. */
+  extremeReturns: { id: string; date: string; return: number }[];
+}
+
+const MOST_EXTREMES = 10;
+
+/** What a panel holds, and what in it deserves a second look. */
+export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspection {
+  const { dates, sections, characteristics, source } = panel;
+  const counts = sections.map(({ members }) => members.length);
+  const [first, last] = [counts.findIndex(Boolean), counts.findLastIndex(Boolean)];
+  const lead = source?.columns.nextReturn === undefined ? 0 : 1;
+  const returns = new Tally();
+  const tallies = characteristics.map(() => new Tally());
+  const extremes: Inspection['extremeReturns'] = [];
+  sections.forEach(({ members, values }, t) =>
+    members.forEach((asset, i) => {
+      const value = panel.returns[t + lead][asset];
+      returns.add(value);
+      if (value > 2 || value < -2 / 3)
+        extremes.push({ id: panel.assets[asset], date: dates[t + lead], return: value });
+      for (let j = 0; j < tallies.length; j++) tallies[j].add(values[i * tallies.length + j]);
+    }),
+  );
+  const byName = (measure: (tally: Tally) => number) =>
+    Object.fromEntries(characteristics.map((name, j) => [name, measure(tallies[j])]));
+  const distance = (value: number) => Math.abs(Math.log(Math.max(1 + value, 1e-9)));
+  const held = counts.filter(Boolean);
+  return {
+    source,
+    assets: panel.assets.length,
+    dates: held.length,
+    from: dates[first],
+    to: dates[last],
+    frequency: dates.length > 1 ? inferFrequency(dates).name : undefined,
+    emptyDates: dates.filter((_, t) => t > first && t < last && counts[t] === 0),
+    assetsPerDate: { fewest: Math.min(...held), most: Math.max(...held) },
+    characteristics,
+    meanReturn: returns.mean(),
+    returnGaps: returns.gapShare(),
+    means: byName((tally) => tally.mean()),
+    gaps: byName((tally) => tally.gapShare()),
+    constant: characteristics.filter((_, j) => !(tallies[j].lowest < tallies[j].highest)),
+    extremeReturns: extremes.sort((a, b) => distance(b.return) - distance(a.return)).slice(0, MOST_EXTREMES),
+  };
+}
+
+class Tally {
+  lowest = Infinity;
+  highest = -Infinity;
+  #total = 0;
+  #known = 0;
+  #gaps = 0;
+
+  add(value: number): void {
+    if (Number.isNaN(value)) {
+      this.#gaps++;
+      return;
+    }
+    this.#known++;
+    this.#total += value;
+    if (value < this.lowest) this.lowest = value;
+    if (value > this.highest) this.highest = value;
+  }
+
+  mean(): number {
+    return this.#total / this.#known;
+  }
+
+  gapShare(): number {
+    return this.#gaps / (this.#gaps + this.#known);
+  }
+}

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { InputError, sum, type Job, type Panel } from '@factorlab/core';
+import { csvCell } from './csv.js';
+import { identifier, pathLiteral, withDatabase } from './duckdb.js';
+import { place } from './source.js';
+
+/** What a file holds. */
+export interface Written {
+  out: string;
+  rows: number;
+  assets: number;
+  dates: number;
+  characteristics: readonly string[];
+}
+
+/** The names of a file's columns, beside `id` and the characteristics. */
+interface Naming {
+  date: string;
+  return: string;
+  /** Whether a row holds next period's return. */
+  lead?: boolean;
+  size?: string;
+  constants?: Record<string, string | number>;
+}
+
+interface Column {
+  name: string;
+  type: 'VARCHAR' | 'DATE' | 'INTEGER' | 'DOUBLE' | 'FLOAT';
+  /** The cell of member `i` of section `t`. */
+  cell: (t: number, i: number) => string | number;
+}
+
+export function checkOutput(out: string): void {
+  if (!/\.(csv|csv\.gz|parquet)$/i.test(out)) {
+    throw new InputError(
+      `${place(out)} is not a format that can be written. End \`out\` in .csv, .csv.gz or .parquet.`,
+    );
+  }
+}
+
+/** Writes a row for each member and date. The file appears whole or not at all. */
+export async function writePanel(panel: Panel, out: string, naming: Naming, job: Job): Promise<Written> {
+  checkOutput(out);
+  const columns = listColumns(panel, naming);
+  const partial = join(dirname(out), `.${randomUUID()}.partial`);
+  try {
+    await mkdir(dirname(out), { recursive: true });
+    if (/\.parquet$/i.test(out)) await writeParquet(panel, columns, partial, job);
+    else {
+      const [text, file] = [csvText(panel, columns, job), createWriteStream(partial, { flush: true })];
+      await (/\.gz$/i.test(out) ? pipeline(text, createGzip({ level: 1 }), file) : pipeline(text, file));
+    }
+    await rename(partial, out);
+  } catch (error) {
+    await rm(partial, { force: true }).catch(() => undefined);
+    const { code = '' } = error as NodeJS.ErrnoException;
+    if (!['EACCES', 'EEXIST', 'EISDIR', 'ENOTDIR', 'EROFS'].includes(code)) throw error;
+    throw new InputError(
+      `Cannot write ${place(out)} (${code}). Set \`out\` to a file in a folder that you can write to.`,
+    );
+  }
+  const counts = panel.sections.map(({ members }) => members.length);
+  const { assets, characteristics } = panel;
+  return {
+    out,
+    rows: sum(counts),
+    assets: assets.length,
+    dates: counts.filter(Boolean).length,
+    characteristics,
+  };
+}
+
+function listColumns({ assets, dates, characteristics, sections, returns }: Panel, naming: Naming): Column[] {
+  const column = (name: string, type: Column['type'], cell: Column['cell']) => ({ name, type, cell });
+  const lead = naming.lead ? 1 : 0;
+  return [
+    column('id', 'VARCHAR', (t, i) => assets[sections[t].members[i]]),
+    column(naming.date, 'DATE', (t) => dates[t]),
+    ...Object.entries(naming.constants ?? {}).map(([name, value]) =>
+      column(name, typeof value === 'string' ? 'VARCHAR' : 'INTEGER', () => value),
+    ),
+    column(naming.return, 'DOUBLE', (t, i) => returns[t + lead][sections[t].members[i]]),
+    ...characteristics.map((name, j) =>
+      column(name, 'FLOAT', (t, i) => sections[t].values[i * characteristics.length + j]),
+    ),
+    ...(naming.size ? [column(naming.size, 'DOUBLE', (t, i) => sections[t].size![i])] : []),
+  ];
+}
+
+/** Each section's position and its number of members, with progress. */
+function* eachSection({ sections }: Panel, { signal, onProgress }: Job): Generator<[number, number]> {
+  for (const [t, { members }] of sections.entries()) {
+    signal?.throwIfAborted();
+    yield [t, members.length];
+    onProgress?.({ stage: 'writing', done: t + 1, total: sections.length });
+  }
+}
+
+function* csvText(panel: Panel, columns: Column[], job: Job): Generator<string> {
+  yield `${columns.map(({ name }) => csvCell(name)).join()}\n`;
+  for (const [t, count] of eachSection(panel, job)) {
+    const line = (_: unknown, i: number) =>
+      `${columns.map(({ type, cell }) => csvCell(type === 'FLOAT' ? nineDigits(Number(cell(t, i))) : cell(t, i))).join()}\n`;
+    yield Array.from({ length: count }, line).join('');
+  }
+}
+
+/** Nine digits identify a single-precision number. The rest are noise. */
+function nineDigits(value: number): number {
+  const scale = 10 ** (8 - Math.floor(Math.log10(Math.abs(value))));
+  return scale >= 1 && scale <= 1e22 ? Math.round(value * scale) / scale : value;
+}
+
+function writeParquet(panel: Panel, columns: Column[], file: string, job: Job): Promise<void> {
+  return withDatabase(async (connection) => {
+    await connection.run(`CREATE TABLE panel (${columns.map((column, j) => `c${j} ${column.type}`).join()})`);
+    const appender = await connection.createAppender('panel');
+    for (const [t, count] of eachSection(panel, job)) {
+      for (let i = 0; i < count; i++) {
+        for (const { cell } of columns) {
+          const value = cell(t, i);
+          if (typeof value === 'string') appender.appendVarchar(value);
+          else if (Number.isNaN(value)) appender.appendNull();
+          else appender.appendDouble(value);
+        }
+        appender.endRow();
+      }
+    }
+    appender.closeSync();
+    const named = columns.map(({ name }, j) => `c${j} AS ${identifier(name)}`);
+    await connection.run(`COPY (SELECT ${named.join()} FROM panel) TO ${pathLiteral(file)} (FORMAT parquet)`);
+  });
+}
