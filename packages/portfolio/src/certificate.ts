@@ -1,4 +1,4 @@
-import { dot } from '@factorlab/core';
+import { dot, sum } from '@factorlab/core';
 import { gradient, type Objective, type Region } from './program.js';
 
 /** How far a constraint may be missed, as a share of wealth. */
@@ -42,6 +42,8 @@ export function certify(region: Region, objective: Objective, x: Float64Array, p
     gap += slope[j] * ((slope[j] > 0 ? region.upper[j] : region.lower[j]) - x[j]);
     scale = Math.max(scale, size[j] * Math.max(1, region.upper[j] - region.lower[j]));
   }
-  if (!(gap <= OPTIMAL * scale)) throw uncertified(`it may be ${gap} short of optimal`);
+  // A row that can only just be met has a huge price, which magnifies the rounding in that row.
+  const magnified = Math.min(1e-13 * sum(prices.map(Math.abs)), 1e-5 * scale);
+  if (!(gap <= OPTIMAL * scale + magnified)) throw uncertified(`it may be ${gap} short of optimal`);
   return Math.max(gap, 0);
 }

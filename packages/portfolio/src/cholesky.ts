@@ -1,67 +1,80 @@
 import { dot } from '@factorlab/core';
 
+/** A lower triangular matrix of `size` rows, packed: each row ends on the diagonal. */
+export interface Lower {
+  entries: Float64Array;
+  size: number;
+}
+
+/** A pivot below this share of its diagonal entry counts as zero. */
+const SINGULAR = 1e-9;
+
+const rowStart = (i: number) => (i * (i + 1)) >> 1;
+
 /**
- * Overwrites the lower triangle of a symmetric matrix with L, where L L' is that matrix. Returns the number of rows
- * factored, which is less than `n` if the leading block with one more row is not positive definite.
+ * The Cholesky factor L of a symmetric matrix with `shift` added to its diagonal. It stops before the first row that
+ * leaves no positive pivot, so it has all n rows only if the matrix is positive definite.
  */
-export function cholesky(matrix: Float64Array, n: number): number {
-  for (let i = 0; i < n; i += 4) {
-    const whole = i + 4 <= n;
-    if (whole) for (let j = 0; j < i; j += 2) fillTile(matrix, n, i, j);
-    for (let row = i; row < Math.min(i + 4, n); row++) {
-      const at = row * n;
-      for (let j = whole ? i : 0; j < row; j++) {
-        matrix[at + j] = (matrix[at + j] - dot(matrix, matrix, j, at, j * n)) / matrix[j * n + j];
+export function cholesky(matrix: Float64Array, shift: Float64Array): Lower {
+  const n = shift.length;
+  const entries = new Float64Array(rowStart(n));
+  for (let first = 0; first < n; first += 4) {
+    const end = Math.min(first + 4, n);
+    for (let i = first; i < end; i++) entries.set(matrix.subarray(i * n, i * n + i + 1), rowStart(i));
+    const tiled = end - first === 4 ? first : 0;
+    for (let j = 0; j < tiled; j += 2) fillTile(entries, first, j);
+    for (let i = first; i < end; i++) {
+      const at = rowStart(i);
+      for (let j = tiled; j < i; j++) {
+        entries[at + j] =
+          (entries[at + j] - dot(entries, entries, j, at, rowStart(j))) / entries[rowStart(j) + j];
       }
-      const pivot = matrix[at + row] - dot(matrix, matrix, row, at, at);
-      if (!(pivot > 0)) return row;
-      matrix[at + row] = Math.sqrt(pivot);
+      const diagonal = entries[at + i] + shift[i];
+      const pivot = diagonal - dot(entries, entries, i, at, at);
+      if (!(pivot > SINGULAR * diagonal)) return { entries, size: i };
+      entries[at + i] = Math.sqrt(pivot);
     }
   }
-  return n;
+  return { entries, size: n };
 }
 
 /** Four rows by two columns of L at once: eight sums share six loads, which makes it about twice as fast. */
-function fillTile(m: Float64Array, n: number, i: number, j: number): void {
-  const a = i * n;
-  const b = a + n;
-  const c = b + n;
-  const d = c + n;
-  const p = j * n;
-  const q = p + n;
-  // prettier-ignore
+// prettier-ignore
+function fillTile(m: Float64Array, i: number, j: number): void {
+  const a = rowStart(i), b = rowStart(i + 1), c = rowStart(i + 2), d = rowStart(i + 3);
+  const p = rowStart(j), q = rowStart(j + 1);
   let ap = 0, aq = 0, bp = 0, bq = 0, cp = 0, cq = 0, dp = 0, dq = 0;
-  // prettier-ignore
   for (let k = 0; k < j; k++) {
-    const x = m[(p + k) | 0], y = m[(q + k) | 0];
+    // `| 0` spares an overflow check on each index.
+    const pk = m[(p + k) | 0], qk = m[(q + k) | 0];
     const ak = m[(a + k) | 0], bk = m[(b + k) | 0], ck = m[(c + k) | 0], dk = m[(d + k) | 0];
-    ap += ak * x; aq += ak * y;
-    bp += bk * x; bq += bk * y;
-    cp += ck * x; cq += ck * y;
-    dp += dk * x; dq += dk * y;
+    ap += ak * pk; aq += ak * qk;
+    bp += bk * pk; bq += bk * qk;
+    cp += ck * pk; cq += ck * qk;
+    dp += dk * pk; dq += dk * qk;
   }
-  const first = 1 / m[p + j];
-  const second = 1 / m[q + j + 1];
-  const link = m[q + j];
-  m[a + j + 1] = (m[a + j + 1] - aq - link * (m[a + j] = (m[a + j] - ap) * first)) * second;
-  m[b + j + 1] = (m[b + j + 1] - bq - link * (m[b + j] = (m[b + j] - bp) * first)) * second;
-  m[c + j + 1] = (m[c + j + 1] - cq - link * (m[c + j] = (m[c + j] - cp) * first)) * second;
-  m[d + j + 1] = (m[d + j + 1] - dq - link * (m[d + j] = (m[d + j] - dp) * first)) * second;
+  const first = 1 / m[p + j], link = m[q + j], second = 1 / m[q + j + 1];
+  m[a + j] = ap = (m[a + j] - ap) * first; m[a + j + 1] = (m[a + j + 1] - aq - link * ap) * second;
+  m[b + j] = bp = (m[b + j] - bp) * first; m[b + j + 1] = (m[b + j + 1] - bq - link * bp) * second;
+  m[c + j] = cp = (m[c + j] - cp) * first; m[c + j + 1] = (m[c + j + 1] - cq - link * cp) * second;
+  m[d + j] = dp = (m[d + j] - dp) * first; m[d + j + 1] = (m[d + j + 1] - dq - link * dp) * second;
 }
 
-/** Overwrites `x` with L^-1 x. */
-export function solveLower(factor: Float64Array, x: Float64Array): Float64Array {
-  const n = x.length;
-  for (let i = 0; i < n; i++) x[i] = (x[i] - dot(factor, x, i, i * n)) / factor[i * n + i];
+/** L^-1 b. */
+export function solveLower({ entries, size }: Lower, b: Float64Array): Float64Array {
+  const x = b.slice(0, size);
+  for (let i = 0; i < size; i++) x[i] = (x[i] - dot(entries, x, i, rowStart(i))) / entries[rowStart(i) + i];
   return x;
 }
 
-/** Overwrites `x` with L'^-1 x. */
-export function solveUpper(factor: Float64Array, x: Float64Array): Float64Array {
-  const n = x.length;
-  for (let i = n - 1; i >= 0; i--) {
-    x[i] /= factor[i * n + i];
-    for (let j = 0; j < i; j++) x[j] -= x[i] * factor[i * n + j];
+/** (L L')^-1 b. */
+export function solveFactored(factor: Lower, b: Float64Array): Float64Array {
+  const { entries, size } = factor;
+  const x = solveLower(factor, b);
+  for (let i = size - 1; i >= 0; i--) {
+    const at = rowStart(i);
+    const solved = (x[i] /= entries[at + i]);
+    for (let j = 0; j < i; j++) x[j] -= solved * entries[at + j];
   }
   return x;
 }

@@ -5,6 +5,8 @@ import { Triangle } from './triangle.js';
 
 /** A variable adds no curvature of its own if less than this share is left once the free ones have hedged it. */
 const FLAT = 1e-9;
+/** A basic variable may overrun a bound by this much, and is then put back. It keeps rounding from being a pivot. */
+const LEEWAY = 1e-13;
 
 /**
  * The free variables: those that may move while the basic ones follow to keep the rows true, and all others stay put.
@@ -95,13 +97,12 @@ export class Face {
     return distance;
   }
 
-  /** The row whose basic variable meets a bound first and before `length`, or -1. Ties go by column (Bland's rule). */
+  /** The row whose basic variable first passes a bound, within `length`, or -1. Near ties go to the fastest mover. */
   #firstBlockedRow(steps: number[], length: number): number {
-    const { basis } = this.tableau;
     let first = -1;
-    basis.forEach((j, r) => {
-      const room = this.tableau.room(j, steps[r]);
-      if (room < length || (room === length && first >= 0 && j < basis[first])) [first, length] = [r, room];
+    this.tableau.basis.forEach((j, r) => {
+      const room = this.tableau.room(j, steps[r]) + LEEWAY / Math.abs(steps[r]);
+      if (room < length) [first, length] = [r, room];
     });
     return first;
   }
@@ -127,14 +128,9 @@ export class Face {
   }
 }
 
-/** How a row's basic variable moves when the free ones take `steps`. A move that is only rounding is none. */
+/** How a row's basic variable moves when the free ones take `steps`. */
 function follow(row: Float64Array, free: number[], steps: Float64Array): number {
-  let net = 0;
-  let gross = 0;
-  for (let i = 0; i < free.length; i++) {
-    const term = row[free[i]] * steps[i];
-    net -= term;
-    gross += Math.abs(term);
-  }
-  return Math.abs(net) > 1e-15 * gross ? net : 0;
+  let step = 0;
+  for (let i = 0; i < free.length; i++) step -= row[free[i]] * steps[i];
+  return step;
 }

@@ -15,7 +15,7 @@ import {
   type Panel,
   type Section,
 } from '@factorlab/core';
-import { cholesky, solveLower, solveUpper } from './cholesky.js';
+import { cholesky, solveFactored, solveLower } from './cholesky.js';
 import { tooLittleHistory, windowStart, type EstimatorOptions } from './history.js';
 import { checkAssetCount } from './moments.js';
 import { estimatorSettings } from './settings.js';
@@ -92,14 +92,12 @@ function regress(past: Panel, t: number): Regression | undefined {
   const returns = Float64Array.from(known, (i) => earned[i]);
 
   const columns = transpose(design, known.length);
-  const factor = gram(columns, width);
-  for (let k = 1; k < width; k++) factor[k * width + k] += width - 1;
-  cholesky(factor, width);
-  const factorReturns = solveUpper(factor, solveLower(factor, multiply(columns, returns)));
+  const factor = cholesky(gram(columns, width), new Float64Array(width).fill(width - 1, 1));
+  const factorReturns = solveFactored(factor, multiply(columns, returns));
 
   // A fit follows part of each asset's own noise. Dividing by 1 - leverage gives it back.
   const squaredResiduals = rows.map((row, i): [number, number] => {
-    const whitened = solveLower(factor, row.slice());
+    const whitened = solveLower(factor, row);
     const residual = returns[i] - dot(row, factorReturns);
     return [section.members[known[i]], residual ** 2 / (1 - dot(whitened, whitened))];
   });

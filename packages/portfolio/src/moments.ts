@@ -1,5 +1,5 @@
 import { InputError, quoteNames } from '@factorlab/core';
-import { cholesky } from './cholesky.js';
+import { checkSemidefinite, ROUNDING } from './semidefinite.js';
 import { checkByAsset } from './weights.js';
 
 /** A `Distribution`, or the same in plain arrays. */
@@ -20,9 +20,6 @@ export interface CheckedMoments {
 
 const MOST_ASSETS = 10_000;
 
-/** The largest flaw, on the scale of a correlation, that is put down to rounding. Single precision stays within it. */
-const ROUNDING = 1e-6;
-
 export function checkAssetCount(count: number): void {
   if (count === 0) throw new InputError('There are no assets to invest in.');
   if (count > MOST_ASSETS) {
@@ -32,7 +29,7 @@ export function checkAssetCount(count: number): void {
   }
 }
 
-/** Refuses what is not a mean and a covariance, and returns a copy that is exactly symmetric. */
+/** Refuses what is not a mean and a covariance, and clears what rounding has left in one. The input is not changed. */
 export function checkMoments({ ids, mean, covariance: given }: Moments): CheckedMoments {
   const n = ids.length;
   checkAssetCount(n);
@@ -42,11 +39,11 @@ export function checkMoments({ ids, mean, covariance: given }: Moments): Checked
       `The covariance of ${n} assets is one flat array of ${n * n} numbers, but its length is ${given.length}.`,
     );
   }
-  const covariance =
+  let covariance =
     given instanceof Float64Array
-      ? given.slice()
+      ? given
       : Float64Array.from(given, (value) => (typeof value === 'number' ? value : NaN));
-  const variances = Float64Array.from(ids, (_, i) => covariance[i * n + i]);
+  const variances = ids.map((_, i) => covariance[i * n + i]);
   checkByAsset(ids, variances, 'variances');
   const negligible = ROUNDING * Math.max(0, ...variances) || 1e-10;
   const negative = ids.filter((_, i) => variances[i] < -negligible);
@@ -56,30 +53,44 @@ export function checkMoments({ ids, mean, covariance: given }: Moments): Checked
     );
   }
 
-  const volatility = variances.map((variance) => Math.sqrt(Math.max(variance, 0)));
+  const volatility = new Float64Array(variances.map((variance) => Math.sqrt(Math.max(variance, 0))));
   const scale = volatility.map((value) => value || Math.sqrt(negligible));
-  symmetrise(ids, covariance, scale);
-  for (let i = 0; i < n; i++) {
-    if (volatility[i] > 0) continue;
-    for (let j = 0; j < n; j++) covariance[i * n + j] = covariance[j * n + i] = 0;
-  }
-  checkSemidefinite(ids, covariance, scale);
-  return { ids, mean: Float64Array.from(mean), covariance, volatility };
+  if (!checkEntries(ids, covariance, scale) || volatility.includes(0))
+    covariance = tidied(covariance, volatility);
+  checkSemidefinite(ids, covariance, volatility);
+  return { ids, mean: new Float64Array(mean), covariance, volatility };
 }
 
-function symmetrise(ids: readonly string[], covariance: Float64Array, scale: Float64Array): void {
+/** Checks each pair of entries off the diagonal, and says whether they are all exactly symmetric. */
+function checkEntries(ids: readonly string[], covariance: Float64Array, scale: Float64Array): boolean {
   const n = ids.length;
+  let symmetric = true;
   for (let i = 0; i < n; i++) {
     for (let j = 0; j < i; j++) {
-      const below = covariance[i * n + j];
-      const above = covariance[j * n + i];
+      const below = covariance[(i * n + j) | 0];
+      const above = covariance[(j * n + i) | 0];
       const most = scale[i] * scale[j];
+      if (below === above && Math.abs(below) <= most) continue;
       if (!(Math.abs(below - above) <= ROUNDING * most && Math.abs(below) <= (1 + ROUNDING) * most)) {
         throw new InputError(`The covariance of ${quoteNames([ids[j], ids[i]])} ${flaw(above, below, most)}`);
       }
-      if (below !== above) covariance[i * n + j] = covariance[j * n + i] = (below + above) / 2;
+      symmetric &&= below === above;
     }
   }
+  return symmetric;
+}
+
+/** A copy that is exactly symmetric, in which an asset with no variance has no covariance. */
+function tidied(covariance: Float64Array, volatility: Float64Array): Float64Array {
+  const n = volatility.length;
+  const tidy = new Float64Array(n * n);
+  for (let i = 0; i < n; i++) {
+    for (let j = 0; j <= i; j++) {
+      if (volatility[i] === 0 || volatility[j] === 0) continue;
+      tidy[i * n + j] = tidy[j * n + i] = (covariance[i * n + j] + covariance[j * n + i]) / 2;
+    }
+  }
+  return tidy;
 }
 
 function flaw(above: number, below: number, most: number): string {
@@ -88,26 +99,4 @@ function flaw(above: number, below: number, most: number): string {
     return `is ${above} above the diagonal and ${below} below it. The matrix must be symmetric.`;
   }
   return `is ${below}, a correlation beyond 1 or -1, so the matrix has a negative eigenvalue. Check that entry.`;
-}
-
-/** A matrix is semidefinite, up to rounding, if it has a Cholesky factor once its diagonal is raised a little. */
-function checkSemidefinite(ids: readonly string[], covariance: Float64Array, scale: Float64Array): void {
-  const n = ids.length;
-  const factor = covariance.slice();
-  for (let i = 0; i < n; i++) factor[i * n + i] += ROUNDING * scale[i] ** 2;
-  const failed = cholesky(factor, n);
-  if (failed === n) return;
-
-  // The row that failed, hedged with those before it, is a portfolio of negative variance.
-  const mix = new Float64Array(failed + 1).fill(1, failed);
-  for (let j = failed - 1; j >= 0; j--) {
-    for (let i = j + 1; i <= failed; i++) mix[j] -= (mix[i] * factor[i * n + j]) / factor[j * n + j];
-  }
-  const risk = mix.map((weight, i) => Math.abs(weight) * scale[i]);
-  const largest = Math.max(...risk);
-  const culprits = [...risk.keys()].filter((i) => risk[i] > 0.1 * largest).sort((a, b) => risk[b] - risk[a]);
-  throw new InputError(
-    `The covariance has a negative eigenvalue: a mix of mainly ${quoteNames(culprits.map((i) => ids[i]))} ` +
-      `would have a negative variance. Estimate every entry on the same dates and keep all its digits, or shrink the matrix.`,
-  );
 }

@@ -44,12 +44,21 @@ export function weightsOf({ asset }: Region, x: Float64Array, assets: number): F
 function exposures(covariance: Float64Array, weights: Float64Array): Float64Array {
   const n = weights.length;
   const exposure = new Float64Array(n);
-  for (let i = 0; i < n; i++) {
-    const weight = weights[i];
-    if (weight === 0) continue;
-    for (let j = 0, at = i * n; j < n; j++, at++) exposure[j] += weight * covariance[at];
-  }
+  const held: number[] = [];
+  for (let i = 0; i < n; i++) if (weights[i] !== 0) held.push(i);
+  for (let k = 0; k < held.length; k += 4) addRows(exposure, covariance, weights, held.slice(k, k + 4));
   return exposure;
+}
+
+/** Adds up to four weighted rows in one pass over `total`. */
+// prettier-ignore
+function addRows(total: Float64Array, matrix: Float64Array, weights: Float64Array, rows: number[]): void {
+  const n = total.length;
+  const [a, b = 0, c = 0, d = 0] = rows.map((i) => i * n);
+  const [wa, wb = 0, wc = 0, wd = 0] = rows.map((i) => weights[i]);
+  for (let j = 0; j < n; j++) {
+    total[j] += wa * matrix[(a + j) | 0] + wb * matrix[(b + j) | 0] + wc * matrix[(c + j) | 0] + wd * matrix[(d + j) | 0];
+  }
 }
 
 export function varianceOf(covariance: Float64Array, weights: Float64Array): number {

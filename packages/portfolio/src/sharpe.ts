@@ -1,12 +1,14 @@
-import { InputError } from '@factorlab/core';
+import { dot, InputError } from '@factorlab/core';
 import { uncertified } from './certificate.js';
 import { buildMarket, withTarget, type Constraints } from './constraints.js';
 import { bestUtility, leastVariance, type VariancePortfolio } from './markowitz.js';
 import { checkMoments, type Moments } from './moments.js';
 
 const MOST_SOLVES = 200;
-/** A Sharpe ratio per period above this means that the risk is zero but for rounding. */
-const RISKLESS = 1e6;
+/** A sum below this share of its terms is zero but for rounding. */
+const ROUNDING = 1e-14;
+/** A volatility below this share of the risks that were hedged, or of the mean, is none. */
+const RISKLESS = 1e-6;
 
 const net = ({ mean, cost }: VariancePortfolio) => mean - cost;
 
@@ -28,30 +30,38 @@ export function maxSharpe(distribution: Moments, options: Constraints = {}): Var
     );
   }
 
+  const largestGain = Math.max(...market.gain.map(Math.abs));
+  const grossRisk = ({ weights }: VariancePortfolio) => dot(weights.map(Math.abs), moments.volatility);
+  const isRiskless = (portfolio: VariancePortfolio) => {
+    const negligible = RISKLESS * Math.max(grossRisk(portfolio), net(portfolio));
+    return Math.sqrt(portfolio.variance) <= negligible && net(portfolio) > negligible + 1e-12 * largestGain;
+  };
+
   let portfolio = boldest;
   // The answer's tolerance lies between these.
   let low = 0;
   let high = boldest.variance / net(boldest);
   let previous: { t: number; excess: number } | undefined;
   for (let t = high, solves = 0; solves < MOST_SOLVES; solves++) {
-    if (net(portfolio) > RISKLESS * Math.sqrt(portfolio.variance)) {
+    if (!isRiskless(portfolio)) portfolio = bestUtility(moments, market, 1 / t);
+    if (isRiskless(portfolio)) {
       const safe = leastVariance(moments, withTarget(market, 0.999 * net(portfolio)));
       return { ...safe, objective: Infinity, gap: 0 };
     }
-    portfolio = bestUtility(moments, market, 1 / t);
     const [mean, { variance }] = [net(portfolio), portfolio];
     const excess = t * mean - variance;
-    // No portfolio lies above this one's tangent to the frontier, which bounds the ratio of the others.
-    if (variance > 0 && Math.abs(excess) <= 1e-11 * variance) return withSharpe(portfolio, t);
-    if (excess > 0) high = variance / mean;
+    const rounding = ROUNDING * (grossRisk(portfolio) ** 2 + t * largestGain);
+    if (mean > 0 && variance > rounding && Math.abs(excess) <= 1e-11 * variance + rounding)
+      return withSharpe(portfolio, t);
+    if (excess > 0 && variance > rounding) high = variance / mean;
     else low = t;
-    if (variance > 0 && high - low <= 1e-11 * high) return withSharpe(portfolio, t);
     const secant = previous ? t - (excess * (t - previous.t)) / (excess - previous.excess) : high;
     previous = { t, excess };
-    t =
-      secant > Math.max(low, 1e-6 * high) && secant <= high
-        ? secant
-        : Math.max(Math.sqrt(low * high), high / 100);
+    // A tolerance far too small would lose the means in the rounding of the variance.
+    t = Math.max(
+      t / 100,
+      secant > low && secant <= high ? secant : Math.max(Math.sqrt(low * high), high / 10),
+    );
   }
   throw uncertified('the search for the best Sharpe ratio did not settle');
 }

@@ -81,19 +81,16 @@ function reducedGradient(tableau: Tableau, region: Region, objective: Objective,
   const size = reduced.map(Math.abs);
   reduced.set(plain.slope);
   size.set(plain.size);
-  tableau.rows.forEach((row, r) => {
-    const [basicSlope, basicSize] = [reduced[tableau.basis[r]], size[tableau.basis[r]]];
-    if (basicSize === 0) return;
-    for (let j = 0; j < row.length; j++) {
-      reduced[j] -= basicSlope * row[j];
-      size[j] += basicSize * Math.abs(row[j]);
-    }
-  });
+  tableau.reduce(reduced, size);
   return { reduced, size };
 }
 
 /** The `count` items of greatest merit, best first. */
 function best(items: number[], merit: (item: number) => number, count: number): number[] {
-  if (count === 1 && items.length > 0) return [items.reduce((a, b) => (merit(b) > merit(a) ? b : a))];
-  return items.sort((a, b) => merit(b) - merit(a)).slice(0, count);
+  const merits = new Float64Array(items.map(merit));
+  const least = count === 1 ? Math.max(...merits) : (merits.toSorted().at(-count) ?? 0);
+  return items
+    .filter((_, i) => merits[i] >= least)
+    .sort((a, b) => merit(b) - merit(a))
+    .slice(0, count);
 }

@@ -1,8 +1,10 @@
-import { dot } from '@factorlab/core';
+import { dot, sum } from '@factorlab/core';
 import type { Region } from './program.js';
 
 /** An entry that cancels to less than this share of its terms is rounding, and becomes zero. */
-const CANCELLED = 1e-11;
+const CANCELLED = 1e-14;
+/** A pivot this many times larger or smaller than 1 costs digits, so the tableau is worked out afresh. */
+const WILD = 1e3;
 
 /**
  * A point and a region's rows in simplex form. The columns are the region's variables, then each row's value, then
@@ -17,6 +19,9 @@ export class Tableau {
   readonly basis: number[] = [];
   readonly firstValue: number;
   readonly firstBreach: number;
+  /** The rows as they began, and the columns in which they then held the identity, so now the basis' inverse. */
+  readonly #original: Float64Array[];
+  readonly #inverse: number[];
 
   constructor(region: Region) {
     this.firstValue = region.asset.length;
@@ -34,19 +39,68 @@ export class Tableau {
       const actual = dot(coefficients, region.start);
       [this.lower[value], this.upper[value]] = [min, max];
       this.x[value] = Math.max(min, Math.min(max, actual));
-      this.x[breach] = this.upper[breach] = Math.abs(this.x[value] - actual);
+      this.x[breach] = Math.abs(this.x[value] - actual);
+      this.upper[breach] = this.x[breach] > 0 ? Infinity : 0;
       const sign = actual < min ? 1 : -1;
       const row = widen(coefficients.map((coefficient) => sign * coefficient));
       row[value] = -sign;
       row[breach] = 1;
       this.basis.push(this.x[breach] > 0 ? breach : value);
-      if (this.x[breach] === 0) row[breach] = 0;
       return row;
     });
+    this.#original = this.rows.map((row) => row.slice());
+    this.#inverse = [...this.basis];
+  }
+
+  /**
+   * Turns each column's slope into its slope when the basic variables follow it, by charging it the rows' prices.
+   * A second pass corrects the prices for rounding. `size` grows by the terms that each slope takes in.
+   */
+  reduce(slope: Float64Array, size: Float64Array): void {
+    const { rows, basis } = this;
+    const basicSizes = basis.map((j) => size[j]);
+    for (let pass = 0; pass < 2; pass++) {
+      const prices = this.#inverse.map((column) => sum(rows.map((row, r) => slope[basis[r]] * row[column])));
+      this.#original.forEach((row, r) => {
+        const price = prices[r];
+        if (price === 0) return;
+        for (let j = 0; j < row.length; j++) {
+          slope[j] -= price * row[j];
+          size[j] += Math.abs(price * row[j]);
+        }
+      });
+    }
+    rows.forEach((row, r) => {
+      if (basicSizes[r] === 0) return;
+      for (let j = 0; j < row.length; j++) size[j] += basicSizes[r] * Math.min(1, Math.abs(row[j]));
+    });
+    for (const j of basis) slope[j] = 0;
   }
 
   /** Makes `column` the basic variable of row r. */
   pivot(r: number, column: number): void {
+    const size = Math.abs(this.rows[r][column]);
+    this.basis[r] = column;
+    if (size > 1 / WILD && size < WILD) this.#eliminate(r);
+    else this.#rebuild();
+  }
+
+  /** Gauss-Jordan elimination of the basic columns from the original rows, with partial pivoting. */
+  #rebuild(): void {
+    const { rows, basis } = this;
+    rows.forEach((row, r) => row.set(this.#original[r]));
+    basis.sort((a, b) => b - a);
+    basis.forEach((column, r) => {
+      for (let other = r + 1; other < rows.length; other++) {
+        if (Math.abs(rows[other][column]) > Math.abs(rows[r][column]))
+          [rows[r], rows[other]] = [rows[other], rows[r]];
+      }
+      this.#eliminate(r);
+    });
+  }
+
+  #eliminate(r: number): void {
+    const column = this.basis[r];
     const source = this.rows[r];
     const pivot = source[column];
     for (let j = 0; j < source.length; j++) source[j] /= pivot;
@@ -58,7 +112,6 @@ export class Tableau {
         row[j] = Math.abs(entry) < CANCELLED * Math.abs(row[j]) ? 0 : entry;
       }
     }
-    this.basis[r] = column;
   }
 
   /** How many times `step` can be added to variable j before it meets a bound. */

@@ -11,17 +11,26 @@ export class Triangle {
     const r = this.#entries;
     const size = this.size;
     const stride = this.#stride;
-    let i = 0;
-    // Two rows at a time halve the passes over x.
-    for (; i + 1 < size; i += 2) {
-      const a = i * stride;
-      const b = a + stride;
-      const first = (x[i] /= r[a + i]);
-      const second = (x[i + 1] = (x[i + 1] - first * r[a + i + 1]) / r[b + i + 1]);
-      for (let j = i + 2; j < size; j++) x[j] -= first * r[(a + j) | 0] + second * r[(b + j) | 0];
+    for (let i = 0; i < size; i += 4) {
+      const end = Math.min(i + 4, size);
+      for (let k = i; k < end; k++) {
+        x[k] /= r[k * stride + k];
+        for (let j = k + 1; j < end; j++) x[j] -= x[k] * r[k * stride + j];
+      }
+      if (end < size) this.#substitute(x, i);
     }
-    if (i < size) x[i] /= r[i * stride + i];
     return x;
+  }
+
+  /** Takes the four solved entries from i on out of the later ones, in one pass. */
+  // prettier-ignore
+  #substitute(x: Float64Array, i: number): void {
+    const r = this.#entries, size = this.size, stride = this.#stride;
+    const a = i * stride, b = a + stride, c = b + stride, d = c + stride;
+    const xa = x[i], xb = x[i + 1], xc = x[i + 2], xd = x[i + 3];
+    for (let j = i + 4; j < size; j++) {
+      x[j] -= xa * r[(a + j) | 0] + xb * r[(b + j) | 0] + xc * r[(c + j) | 0] + xd * r[(d + j) | 0];
+    }
   }
 
   /** Overwrites `x` with R^-1 x. */

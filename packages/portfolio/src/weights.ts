@@ -29,7 +29,9 @@ export function checkByAsset(ids: readonly string[], values: ArrayLike<number>, 
 
 /** The weights that are not zero, by id. */
 export function byId({ ids, weights }: Weights): Map<string, number> {
-  return new Map(ids.flatMap((id, i) => (weights[i] === 0 ? [] : [[id, weights[i]]])));
+  const held = new Map<string, number>();
+  ids.forEach((id, i) => weights[i] !== 0 && held.set(id, weights[i]));
+  return held;
 }
 
 /** The number of equal positions that would be as concentrated: 1 / sum(w^2) for a long-only portfolio. */
