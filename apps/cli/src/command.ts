@@ -39,5 +39,5 @@ export function defineCommand<Schema extends z.ZodObject, Argument extends strin
     run(call: Call<z.output<Schema>, Argument>): Promise<Outcome>;
   },
 ): Command {
-  return command as unknown as Command;
+  return command;
 }

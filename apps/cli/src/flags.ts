@@ -26,7 +26,7 @@ function placeholder(schema: z.core.$ZodType): string {
 
 /** No flag has a default of its own: one that is left out leaves room for a config file, then a preset. */
 export function optionsOf(settings: z.ZodObject): Option[] {
-  return Object.entries<z.ZodType>(settings.shape as Record<string, z.ZodType>).flatMap(([name, field]) => {
+  return Object.entries<z.ZodType>(settings.shape).flatMap(([name, field]) => {
     const schema = unwrapped(field);
     const item = schema instanceof z.ZodArray ? schema.element : schema;
     const fallback = field.safeParse(undefined).data as string | number | boolean | string[] | undefined;

@@ -4,8 +4,9 @@ import { readFile } from 'node:fs/promises';
 import { InputError } from '@factorlab/core';
 import writeFileAtomic from 'write-file-atomic';
 import type { DiffusionModel } from './model.js';
-import { parametersOf } from './network.js';
+import { networkOf } from './network.js';
 import type { OptimiserState } from './optimiser.js';
+import { joinWeights, splitWeights } from './parameters.js';
 import { decodeTensors, encodeTensors, type TensorFile } from './safetensors.js';
 
 const FORMAT = 'factorlab-diffusion';
@@ -23,14 +24,14 @@ export async function saveModel(
   path: string,
   { weights, optimiser, ...rest }: DiffusionModel,
 ): Promise<void> {
-  const tensors: TensorFile['tensors'] = {};
-  let end = 0;
-  for (const { name, shape, size } of parametersOf(rest.architecture)) {
-    tensors[name] = { shape, values: weights.subarray(end, (end += size)) };
-  }
+  const { parameters } = networkOf(rest.architecture);
+  const parts = splitWeights(parameters, weights);
+  const tensors = Object.fromEntries(
+    parameters.map(({ name, shape }) => [name, { shape, values: parts[name] }]),
+  );
   if (optimiser) {
     for (const part of OPTIMISER_PARTS)
-      tensors[`optimiser.${part}`] = { shape: [end], values: optimiser[part] };
+      tensors[`optimiser.${part}`] = { shape: [weights.length], values: optimiser[part] };
   }
   const model = JSON.stringify(rest);
   const metadata = { format: FORMAT, version: String(VERSION), model, checksum: checksumOf(model, tensors) };
@@ -61,8 +62,10 @@ export async function loadModel(path: string): Promise<DiffusionModel> {
   if (metadata.checksum !== checksumOf(metadata.model ?? '', tensors)) throw refuse(damaged);
 
   const described = JSON.parse(metadata.model) as Omit<DiffusionModel, 'weights' | 'optimiser'>;
-  const weights = Float32Array.from(
-    parametersOf(described.architecture).flatMap(({ name }) => [...tensors[name].values]),
+  const { parameters } = networkOf(described.architecture);
+  const weights = joinWeights(
+    parameters,
+    Object.fromEntries(parameters.map(({ name }) => [name, tensors[name].values])),
   );
   if (!('optimiser.weights' in tensors)) return { ...described, weights };
   const parts = OPTIMISER_PARTS.map((part) => [part, tensors[`optimiser.${part}`].values]);

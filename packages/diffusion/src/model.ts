@@ -1,7 +1,12 @@
-import type { Scaling } from './examples.js';
 import type { Architecture } from './network.js';
 import type { OptimiserState } from './optimiser.js';
 import type { TrainSettings } from './settings.js';
+
+/** The network sees (return - centre) / spread. */
+export interface Scaling {
+  centre: number;
+  spread: number;
+}
 
 /** Mean losses since the previous point. The held-out loss is that of the averaged weights. */
 export interface LossPoint {
@@ -25,6 +30,11 @@ export interface DiffusionModel {
   weights: Float32Array;
   /** Present while training is unfinished. */
   optimiser?: OptimiserState;
+}
+
+/** The assets of an implicit factor model. A transformer takes any. */
+export function fixedIds({ architecture }: DiffusionModel): string[] | undefined {
+  return architecture.denoiser === 'implicit' ? architecture.ids : undefined;
 }
 
 /** The length of each characteristic's weight vector in the first layer. At 0, the model ignores it. */

@@ -1,20 +1,6 @@
 import { dot, transpose, type Random } from '@factorlab/core';
 import jStat from 'jstat';
-
-/** A uniformly random matrix with orthonormal rows, by Gram-Schmidt. */
-function orthonormalRows(random: Random, rows: number, columns: number): Float64Array {
-  const matrix = random.normals(rows * columns);
-  for (let i = 0; i < rows; i++) {
-    const row = matrix.subarray(i * columns, (i + 1) * columns);
-    for (let earlier = 0; earlier < i * columns; earlier += columns) {
-      const overlap = dot(row, matrix, columns, 0, earlier);
-      for (let j = 0; j < columns; j++) row[j] -= overlap * matrix[earlier + j];
-    }
-    const length = Math.sqrt(dot(row, row));
-    for (let j = 0; j < columns; j++) row[j] /= length;
-  }
-  return matrix;
-}
+import { orthonormalise } from './orthonormal.js';
 
 /**
  * Draws x assets of noise, for an even number of draws that is at least twice the assets. Every draw is standard
@@ -24,7 +10,7 @@ function orthonormalRows(random: Random, rows: number, columns: number): Float64
  */
 export function balancedNoise(random: Random, draws: number, assets: number): Float64Array {
   const pairs = draws / 2;
-  const directions = transpose(orthonormalRows(random, assets, pairs), assets);
+  const directions = transpose(orthonormalise(random.normals(assets * pairs), assets), assets);
   const noise = new Float64Array(draws * assets);
   for (let i = 0; i < pairs; i++) {
     const direction = directions.subarray(i * assets, (i + 1) * assets);

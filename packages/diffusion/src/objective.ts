@@ -2,30 +2,35 @@
 import type { Random } from '@factorlab/core';
 import { compile, tf, type EngineOptions } from '@factorlab/tensor';
 import type { Examples } from './examples.js';
-import { levelEmbedding, predict, weightCount, type Architecture } from './network.js';
+import type { DiffusionModel } from './model.js';
+import { describeLevel, networkOf } from './network.js';
 import { makeSchedule, TARGETS } from './schedule.js';
-import { NOISE_LEVELS, type TrainSettings } from './settings.js';
+import { NOISE_LEVELS } from './settings.js';
 
 export type Batch = Record<'example' | 'level' | 'noisy' | 'target' | 'present' | 'share', ArrayLike<number>>;
+type Loss = (weights: tf.Tensor) => tf.Tensor;
 
 /** Returns a function that adds noise to the examples that it is given, at levels spread evenly over the schedule. */
-export function batchMaker({ tokens, returns }: Examples, settings: TrainSettings) {
-  const { alpha, sigma } = makeSchedule(settings.schedule);
+export function batchMaker({ settings, scaling }: DiffusionModel, { returns }: Examples) {
+  const schedule = makeSchedule(settings.schedule);
   const { value } = TARGETS[settings.target];
+  const tokens = returns[0].length;
+  const counts = returns.map((month) => month.filter(Number.isFinite).length);
   return (example: number[], random: Random): Batch => {
     const [noisy, target, present, share] = [0, 1, 2, 3].map(() => new Float32Array(example.length * tokens));
-    const level = new Float32Array(example.length * settings.width);
-    const assets = example.reduce((total, month) => total + returns[month].length, 0);
-    example.forEach((month, row) => {
+    const count = example.reduce((total, month) => total + counts[month], 0);
+    const level = example.flatMap((month, row) => {
       const t = Math.floor((NOISE_LEVELS * (row + random.uniform())) / example.length);
-      level.set(levelEmbedding(t, settings.width), row * settings.width);
-      returns[month].forEach((r, asset) => {
-        const [at, e] = [row * tokens + asset, random.normal()];
-        noisy[at] = alpha[t] * r + sigma[t] * e;
-        target[at] = value(alpha[t], sigma[t], r, e);
+      const [alpha, sigma] = [schedule.alpha[t], schedule.sigma[t]];
+      for (let token = 0, at = row * tokens; token < tokens; token++, at++) {
+        const [r, e] = [(returns[month][token] - scaling.centre) / scaling.spread, random.normal()];
+        if (Number.isNaN(r)) continue;
+        noisy[at] = alpha * r + sigma * e;
+        target[at] = value(alpha, sigma, r, e);
         present[at] = 1;
-        share[at] = 1 / assets;
-      });
+        share[at] = 1 / count;
+      }
+      return describeLevel(schedule, t, settings.width);
     });
     return { example, level, noisy, target, present, share };
   };
@@ -33,46 +38,44 @@ export function batchMaker({ tokens, returns }: Examples, settings: TrainSetting
 
 /** Compiles `use` of the mean squared error over a batch of `count` examples, as a function of the weights. */
 export function compileObjective<Output extends string>(
-  architecture: Architecture,
-  { tokens, returns, characteristics }: Examples,
+  { architecture, weights, characteristics: names }: DiffusionModel,
+  { returns, characteristics: table }: Examples,
   count: number,
-  use: (loss: (weights: tf.Tensor) => tf.Tensor, weights: tf.Tensor) => Record<Output, tf.Tensor>,
+  use: (loss: Loss, weights: tf.Tensor) => Record<Output, tf.Tensor>,
   engine: EngineOptions,
 ) {
-  const padded = returns.some(({ length }) => length < tokens);
-  const each = [tokens];
+  const { predict } = networkOf(architecture);
+  const hasGaps = returns.some((month) => month.some(Number.isNaN));
+  const tokens = [returns[0].length];
+  const rows = {
+    level: [architecture.width + 2],
+    noisy: tokens,
+    target: tokens,
+    present: tokens,
+    share: tokens,
+  };
   return compile(
     {
-      inputs: { weights: [weightCount(architecture)] },
-      rows: {
-        example: { indices: [] },
-        level: [architecture.width],
-        noisy: each,
-        target: each,
-        present: each,
-        share: each,
-      },
+      inputs: { weights: [weights.length] },
+      rows: { example: { indices: [] }, ...rows },
       count,
       combine: 'sum',
     },
     ({ weights, example, level, noisy, target, present, share }) => {
-      const table = tf.tensor(characteristics, [returns.length, tokens, architecture.factors]);
-      const inputs = {
-        noisy,
-        level,
-        characteristics: tf.gather(table, example),
-        present: padded ? present : undefined,
-      };
-      return use(
-        (w) => tf.sum(tf.mul(tf.square(tf.sub(predict(architecture, w, inputs), target)), share)),
-        weights,
-      );
+      const characteristics = () =>
+        tf.gather(tf.tensor(table, [returns.length, ...tokens, names.length]), example);
+      const inputs = { noisy, level, characteristics, present: hasGaps ? present : undefined };
+      return use((w) => tf.sum(tf.mul(tf.square(tf.sub(predict(w, inputs), target)), share)), weights);
     },
     engine,
   );
 }
 
-export function lossAndGradient(loss: (weights: tf.Tensor) => tf.Tensor, weights: tf.Tensor) {
+export function lossAlone(loss: Loss, weights: tf.Tensor) {
+  return { loss: loss(weights) };
+}
+
+export function lossAndGradient(loss: Loss, weights: tf.Tensor) {
   const { value, grad } = tf.valueAndGrad(loss)(weights);
   return { loss: value, gradient: grad };
 }

@@ -1,6 +1,6 @@
 // AdamW with gradient clipping, then group sparsity, then a moving average of the weights.
 import { compile, tf, type EngineOptions } from '@factorlab/tensor';
-import { weightCount, type Architecture } from './network.js';
+import type { DiffusionModel } from './model.js';
 import type { TrainSettings } from './settings.js';
 
 const [BETA1, BETA2, EPSILON, CLIP] = [0.9, 0.999, 1e-8, 1];
@@ -23,8 +23,18 @@ function annealed(step: number, steps: number): number {
 const blend = (old: tf.Tensor, fresh: tf.Tensor, share: tf.Tensor | number) =>
   tf.add(old, tf.mul(tf.sub(fresh, old), share));
 
+/**
+ * How hard group sparsity pulls, as a share of the most that Adam can move a weight in a step. A factor survives if
+ * its gradient is more consistent than that. Among k useless factors and T months, the luckiest has a t-statistic
+ * near sqrt(2 ln k), of which a batch shows sqrt(batch / T), so the pull follows that.
+ */
+function sparsityPull({ sparsity, batch }: TrainSettings, factors: number, months: number): number {
+  const signalToNoise = 0.35 * sparsity * Math.sqrt((2 * Math.log(factors + 1) * batch) / months);
+  return signalToNoise / Math.hypot(1, signalToNoise);
+}
+
 /** Shortens each factor's weight vector by `amount`, stopping at zero. */
-function shrinkFactors(weights: tf.Tensor, { factors, width }: Architecture, amount: tf.Tensor): tf.Tensor {
+function shrinkFactors(weights: tf.Tensor, factors: number, width: number, amount: tf.Tensor): tf.Tensor {
   const [first, rest] = tf.split(weights, [factors * width, weights.size - factors * width]);
   const rows = tf.reshape(first, [factors, width]);
   const lengths = tf.maximum(tf.sqrt(tf.sum(tf.square(rows), 1, true)), 1e-20);
@@ -32,28 +42,25 @@ function shrinkFactors(weights: tf.Tensor, { factors, width }: Architecture, amo
 }
 
 export async function compileOptimiser(
-  architecture: Architecture,
-  settings: TrainSettings,
-  steps: number,
+  { settings, characteristics: { length: factors }, weights: { length } }: DiffusionModel,
+  { steps, months }: { steps: number; months: number },
   engine: EngineOptions,
 ) {
-  const all = [weightCount(architecture)];
+  const pull = sparsityPull(settings, factors, months) * Math.sqrt(settings.width);
+  const all = [length];
   const program = await compile(
     { inputs: { weights: all, momentum: all, variance: all, average: all, gradient: all, rates: [4] } },
     (old) => {
       const [rate, stepSize, varianceBias, averageShare] = tf.split(old.rates, 4);
-      const length = tf.sqrt(tf.sum(tf.square(old.gradient)));
-      const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(length, CLIP)));
+      const norm = tf.sqrt(tf.sum(tf.square(old.gradient)));
+      const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(norm, CLIP)));
       const momentum = blend(old.momentum, gradient, 1 - BETA1);
       const variance = blend(old.variance, tf.square(gradient), 1 - BETA2);
       const direction = tf.div(momentum, tf.add(tf.sqrt(tf.mul(variance, varianceBias)), EPSILON));
       const decayed = tf.mul(old.weights, tf.sub(1, tf.mul(rate, settings.weightDecay)));
       const stepped = tf.sub(decayed, tf.mul(direction, stepSize));
-      const weights = shrinkFactors(
-        stepped,
-        architecture,
-        tf.mul(rate, settings.sparsity * Math.sqrt(architecture.width)),
-      );
+      const weights =
+        pull > 0 ? shrinkFactors(stepped, factors, settings.width, tf.mul(rate, pull)) : stepped;
       return { weights, momentum, variance, average: blend(old.average, weights, averageShare) };
     },
     engine,

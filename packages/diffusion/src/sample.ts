@@ -6,20 +6,18 @@ import {
   memberIds,
   Random,
   selectCharacteristics,
-  selectRows,
   slicePanel,
   type Distribution,
   type Job,
   type Panel,
 } from '@factorlab/core';
-import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
+import { compileDenoiser } from './denoiser.js';
 import { tokensOf } from './examples.js';
-import type { DiffusionModel } from './model.js';
-import { levelEmbedding, predict } from './network.js';
+import { fixedIds, type DiffusionModel } from './model.js';
 import { balancedNoise } from './noise.js';
-import { reverse, type Denoiser } from './samplers.js';
-import { makeSchedule, TARGETS } from './schedule.js';
+import { reverse } from './samplers.js';
 import { resolveSampling, type sampleSettings, type SampleSettings } from './settings.js';
 
 /** The most returns (draws times assets) in one sample. Each takes about 60 bytes while sampling. */
@@ -48,34 +46,6 @@ export function planDraws(settings: SampleSettings, assets: number): { draws: nu
   return { draws, balanced: possible && settings.noise !== 'independent' };
 }
 
-/** Compiles the network for one date's tokens, whose standardised characteristics are the same for every draw. */
-export async function compileDenoiser(
-  { architecture, weights, settings }: Pick<DiffusionModel, 'architecture' | 'weights' | 'settings'>,
-  characteristics: Float32Array,
-  draws: number,
-  engine: EngineOptions,
-) {
-  const { factors, width } = architecture;
-  const assets = characteristics.length / factors;
-  const program = await compile(
-    { inputs: { level: [1, width] }, rows: { noisy: [assets] }, count: draws },
-    ({ level, noisy }) => {
-      const inputs = { level, noisy, characteristics: tf.tensor(characteristics, [1, assets, factors]) };
-      return { predicted: predict(architecture, tf.tensor(weights), inputs) };
-    },
-    engine,
-  );
-  const { alpha, sigma } = makeSchedule(settings.schedule);
-  const { implied } = TARGETS[settings.target];
-  const denoise: Denoiser = async (noisy, t) => {
-    const { predicted } = await program.run({ level: levelEmbedding(t, width), noisy });
-    const clean = new Float64Array(noisy.length);
-    for (let i = 0; i < clean.length; i++) clean[i] = implied(alpha[t], sigma[t], noisy[i], predicted[i]);
-    return clean;
-  };
-  return { denoise, dispose: () => program.dispose() };
-}
-
 function checkDate(
   { training, architecture }: DiffusionModel,
   panel: Panel,
@@ -97,16 +67,24 @@ function checkDate(
         'Use a panel of the same frequency.',
     );
   }
-  if (architecture.slots > 0 && assets > architecture.slots) {
+  if (architecture.denoiser === 'transformer' && architecture.slots > 0 && assets > architecture.slots) {
     throw new InputError(
       `The model has ${architecture.slots} asset slots, but ${date} has ${assets} assets. Lower \`assets\`.`,
     );
   }
 }
 
+/** The asset behind each token, and the tokens' characteristics. */
+function tokensAt(model: DiffusionModel, panel: Panel, t: number): { ids: string[]; values: Float32Array } {
+  const [section] = selectCharacteristics(slicePanel(panel, t, t + 1), model.characteristics).sections;
+  const { rows, values } = tokensOf(section, model.settings.slotEmbedding);
+  return { ids: fixedIds(model) ?? rows.map((row) => panel.assets[section.members[row]]), values };
+}
+
 /**
  * Draws next period's returns for the assets on a panel's latest date. For an earlier date, pass `knownAt(panel, t)`.
- * The draws depend only on the model, that date's characteristics and the settings.
+ * The draws depend only on the model, that date's characteristics and the settings. An implicit factor model
+ * leaves out the assets that it was not trained on.
  */
 export async function sampleDiffusion(
   model: DiffusionModel,
@@ -116,15 +94,19 @@ export async function sampleDiffusion(
   const settings = resolveSampling(options);
   const t = latestSection(panel);
   checkDate(model, panel, t, options.inSample);
-  const [section] = selectCharacteristics(slicePanel(panel, t, t + 1), model.characteristics).sections;
-  const { scored, rows } = tokensOf(section, model.settings.slotEmbedding);
-  const assets = rows.length;
-  const { draws, balanced } = planDraws(settings, assets);
+  const { ids: tokenIds, values } = tokensAt(model, panel, t);
+  const tokenOf = new Map(tokenIds.map((id, token) => [id, token]));
+  const ids = memberIds(panel, t).filter((id) => tokenOf.has(id));
+  if (ids.length === 0)
+    throw new InputError(
+      `None of the model's assets can be held on ${panel.dates[t]}. Train it on this panel.`,
+    );
+  const tokens = tokenIds.length;
+  const { draws, balanced } = planDraws(settings, tokens);
 
   const random = new Random(settings.seed, 'draws', panel.dates[t]);
-  const noise = balanced ? balancedNoise(random, draws, assets) : random.normals(draws * assets);
-  const schedule = makeSchedule(model.settings.schedule);
-  const { denoise, dispose } = await compileDenoiser(model, selectRows(scored, rows).values, draws, options);
+  const noise = balanced ? balancedNoise(random, draws, tokens) : random.normals(draws * tokens);
+  const { denoise, schedule, dispose } = await compileDenoiser(model, { draws, tokens, values }, options);
   const scaled = await reverse(denoise, noise, { ...options, ...settings, schedule, random }).finally(
     dispose,
   );
@@ -134,10 +116,12 @@ export async function sampleDiffusion(
     );
   }
 
-  const scenarios = new Float64Array(scaled.length);
+  const scenarios = new Float64Array(draws * ids.length);
   const { centre, spread } = model.scaling;
-  for (let at = 0; at < scaled.length; at += assets) {
-    rows.forEach((row, token) => (scenarios[at + row] = centre + spread * scaled[at + token]));
-  }
-  return fromScenarios(memberIds(panel, t), scenarios);
+  ids.forEach((id, i) => {
+    const token = tokenOf.get(id) as number;
+    for (let draw = 0; draw < draws; draw++)
+      scenarios[draw * ids.length + i] = centre + spread * scaled[draw * tokens + token];
+  });
+  return fromScenarios(ids, scenarios);
 }

@@ -4,6 +4,8 @@ import { z } from 'zod';
 /** The forward process has this many noise levels. */
 export const NOISE_LEVELS = 1000;
 
+const USUAL_STEPS = 1500;
+
 const preset = z
   .enum(['default', 'paper'])
   .default('default')
@@ -12,7 +14,19 @@ const share = z.number().min(0).lt(1);
 
 export const trainSettings = z.object({
   preset,
-  factors: z.int().min(1).optional().describe('Condition on the first K characteristics (default: all)'),
+  denoiser: z
+    .enum(['transformer', 'implicit'])
+    .default('transformer')
+    .describe('A transformer on characteristics, or a model that learns its own factors from returns'),
+  factors: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('Characteristics to condition on (default: all), or implicit factors (default: 5)'),
+  order: z
+    .enum(['file', 'ranked', 'random'])
+    .default('file')
+    .describe('Which characteristics come first; ranked uses the training dates only'),
   width: z.int().min(2).max(2048).multipleOf(2).default(32).describe('Size of a token'),
   depth: z.int().min(1).max(48).default(2).describe('Transformer blocks'),
   heads: z.int().min(1).default(2).describe('Attention heads'),
@@ -27,7 +41,7 @@ export const trainSettings = z.object({
     .lt(0.5)
     .default(0.01)
     .describe("Share of each month's training returns pulled in, in each tail"),
-  steps: z.int().min(1).default(1500).describe('Most optimiser steps'),
+  steps: z.int().min(1).optional().describe(`Optimiser steps (default: ${USUAL_STEPS})`),
   epochs: z
     .int()
     .min(1)
@@ -38,10 +52,12 @@ export const trainSettings = z.object({
   anneal: z.boolean().default(true).describe('Warm the learning rate up, then lower it along a cosine'),
   weightDecay: z.number().min(0).default(0.01).describe('Weight decay of AdamW'),
   ema: share.default(0.99).describe('Decay of the moving average of the weights; 0 for none'),
-  sparsity: z.number().min(0).default(0.4).describe('Group sparsity on the characteristics; 0 for none'),
-  holdout: share
-    .default(0.15)
-    .describe('Share of the months, the latest, held out to stop early; 0 for none'),
+  sparsity: z
+    .number()
+    .min(0)
+    .default(1)
+    .describe('Strength of group sparsity on the characteristics; 0 for none'),
+  holdout: share.default(0).describe('Share of the months, the latest, held out to stop early; 0 for none'),
   patience: z.int().min(1).default(500).describe('Stop after this many steps with no better held-out loss'),
   seed,
 });
@@ -99,6 +115,9 @@ function withPreset(given: { preset?: string }, paper: object): object {
 export function resolveTraining(given: z.input<typeof trainSettings>): TrainSettings {
   const length = given.steps === undefined ? { epochs: 1000 } : {};
   const settings = parseSettings(trainSettings, withPreset(given, { ...PAPER_TRAINING, ...length }));
+  if (settings.steps !== undefined && settings.epochs !== undefined) {
+    throw new InputError('Both `steps` and `epochs` set the length of training. Give only one.');
+  }
   if (settings.width % settings.heads !== 0) {
     throw new InputError(
       `\`width\` (${settings.width}) must be a multiple of \`heads\` (${settings.heads}).`,
@@ -111,6 +130,11 @@ export function resolveTraining(given: z.input<typeof trainSettings>): TrainSett
     );
   }
   return settings;
+}
+
+/** The most optimiser steps that training on this many months will take. */
+export function plannedSteps({ steps = USUAL_STEPS, epochs, batch }: TrainSettings, months: number): number {
+  return epochs === undefined ? steps : epochs * Math.ceil(months / batch);
 }
 
 /** Every sampling setting: those given, then the preset's, then the defaults. */

@@ -1,14 +1,12 @@
-import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { inferFrequency, InputError, mean, Random, type Job, type Panel } from '@factorlab/core';
+import { InputError, mean, Random, type Job, type Panel } from '@factorlab/core';
 import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
-import { makeExamples, type Examples } from './examples.js';
 import type { DiffusionModel } from './model.js';
-import { initialWeights } from './network.js';
-import { batchMaker, compileObjective, lossAndGradient } from './objective.js';
-import { compileOptimiser, initialState } from './optimiser.js';
-import { resolveTraining, type trainSettings, type TrainSettings } from './settings.js';
+import { batchMaker, compileObjective, lossAlone, lossAndGradient } from './objective.js';
+import { compileOptimiser } from './optimiser.js';
+import { plannedSteps, resolveTraining, type trainSettings, type TrainSettings } from './settings.js';
+import { untrainedModel } from './untrained.js';
 
 /** Steps between points of the loss curve. Training can stop, and later resume, at any of them. */
 const INTERVAL = 50;
@@ -20,40 +18,6 @@ export interface TrainOptions extends z.input<typeof trainSettings>, EngineOptio
   onCheckpoint?: (model: DiffusionModel) => void | Promise<void>;
   /** An unfinished model to carry on from. The result is that of an unbroken run. */
   resume?: DiffusionModel;
-}
-
-function untrainedModel(panel: Panel, examples: Examples, settings: TrainSettings): DiffusionModel {
-  const { names, dates, tokens, returns, characteristics, scaling } = examples;
-  const { width, depth, heads } = settings;
-  const architecture = {
-    factors: names.length,
-    width,
-    depth,
-    heads,
-    slots: settings.slotEmbedding ? tokens : 0,
-  };
-  const hash = createHash('sha256').update(characteristics);
-  for (const month of returns) hash.update(month);
-  // With group sparsity, a characteristic starts small and has to earn its weight.
-  const weights = initialWeights(architecture, settings.seed, settings.sparsity > 0 ? 0.1 : 1);
-  return {
-    settings,
-    architecture,
-    characteristics: names,
-    scaling,
-    training: {
-      from: dates[0],
-      to: dates[dates.length - 1],
-      periods: dates.length,
-      periodsPerYear: inferFrequency(panel.dates).periodsPerYear,
-      dataHash: hash.digest('hex'),
-    },
-    stepsRun: 0,
-    bestStep: 0,
-    losses: [],
-    weights,
-    optimiser: initialState(weights),
-  };
 }
 
 function checkResumable(saved: DiffusionModel, fresh: DiffusionModel): DiffusionModel {
@@ -86,14 +50,11 @@ function checkLoss(loss: number, step: number, { learningRate }: TrainSettings):
 /** Learns the joint distribution of next period's returns, given the characteristics, from every date of a panel. */
 export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): Promise<DiffusionModel> {
   const settings = resolveTraining(options);
-  const examples = makeExamples(panel, settings);
-  const fresh = untrainedModel(panel, examples, settings);
+  const { model: fresh, examples, fitted } = untrainedModel(panel, settings);
   let model = options.resume ? checkResumable(options.resume, fresh) : fresh;
 
-  const { architecture } = model;
-  const { fitted } = examples;
-  const steps = settings.epochs ? settings.epochs * Math.ceil(fitted / settings.batch) : settings.steps;
-  const makeBatch = batchMaker(examples, settings);
+  const steps = plannedSteps(settings, fitted);
+  const makeBatch = batchMaker(model, examples);
   const held = examples.dates.length - fitted;
   const heldRows = Array.from(
     { length: held && held * Math.ceil(HELD_OUT_ROWS / held) },
@@ -102,11 +63,9 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
   const heldBatch = makeBatch(heldRows, new Random(settings.seed, 'held out'));
 
   const [objective, optimiser, evaluator] = await Promise.all([
-    compileObjective(architecture, examples, settings.batch, lossAndGradient, options),
-    compileOptimiser(architecture, settings, steps, options),
-    held > 0
-      ? compileObjective(architecture, examples, heldRows.length, (f, w) => ({ loss: f(w) }), options)
-      : undefined,
+    compileObjective(model, examples, settings.batch, lossAndGradient, options),
+    compileOptimiser(model, { steps, months: fitted }, options),
+    held > 0 ? compileObjective(model, examples, heldRows.length, lossAlone, options) : undefined,
   ]);
   try {
     while (model.optimiser) {

@@ -1,0 +1,125 @@
+import { dot, fromScenarios, mean, Random } from '@factorlab/core';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { balancedNoise } from '../src/noise.js';
+import { reverse } from '../src/samplers.js';
+import { makeSchedule, samplingLevels, TARGETS } from '../src/schedule.js';
+
+const ASSETS = 4;
+const ids = ['a', 'b', 'c', 'd'];
+const MEANS = [0.3, -0.2, 0, 1];
+
+/** The exact denoiser of r = MEANS + a common normal shock with sd 2 + own shocks with sd 0.7. */
+const gaussian =
+  ({ alpha, sigma }) =>
+  (x, t) => {
+    const gain = (variance) => (alpha[t] * variance) / (alpha[t] ** 2 * variance + sigma[t] ** 2);
+    const [own, common] = [gain(0.49), gain(0.49 + 4 * ASSETS)];
+    const centred = x.map((value, at) => value - alpha[t] * MEANS[at % ASSETS]);
+    const clean = new Float64Array(x.length);
+    for (let at = 0; at < x.length; at += ASSETS) {
+      const level = mean(centred.subarray(at, at + ASSETS));
+      for (let i = 0; i < ASSETS; i++)
+        clean[at + i] = MEANS[i] + common * level + own * (centred[at + i] - level);
+    }
+    return clean;
+  };
+
+/** The exact denoiser of a multivariate Student t with 8 degrees of freedom, by quadrature over its variance. */
+const student =
+  ({ alpha, sigma }) =>
+  (x, t) => {
+    const nodes = Array.from({ length: 24 }, (_, j) => {
+      const w = Math.exp(-2.5 + 0.35 * j);
+      const variance = alpha[t] ** 2 * w + sigma[t] ** 2;
+      return {
+        variance,
+        gain: (alpha[t] * w) / variance,
+        log: -4 * Math.log(w) - 4 / w - (ASSETS / 2) * Math.log(variance),
+      };
+    });
+    const clean = new Float64Array(x.length);
+    for (let at = 0; at < x.length; at += ASSETS) {
+      const square = dot(x, x, ASSETS, at, at);
+      let [total, gains] = [0, 0];
+      for (const { variance, gain, log } of nodes) {
+        const odds = Math.exp(log - square / variance / 2);
+        total += odds;
+        gains += odds * gain;
+      }
+      for (let i = at; i < at + ASSETS; i++) clean[i] = (x[i] * gains) / total;
+    }
+    return clean;
+  };
+
+async function draw(denoiser, sampler, scheduleName, noise) {
+  const schedule = makeSchedule(scheduleName);
+  return fromScenarios(
+    ids,
+    await reverse(denoiser(schedule), noise, { sampler, schedule, random: new Random(2) }),
+  );
+}
+
+describe.each(
+  ['ancestral', 'ddim', 'dpm-solver'].flatMap((sampler) => [
+    [sampler, 'linear'],
+    [sampler, 'cosine'],
+  ]),
+)('%s on the %s schedule', (sampler, schedule) => {
+  const noise = () => balancedNoise(new Random(1), 4000, ASSETS);
+  // The ancestral sampler's fresh noise undoes the balance, and leaves the error of 4,000 independent draws.
+  const slack = sampler === 'ancestral' ? 2 : 1;
+
+  test('recovers the moments of a normal distribution', async () => {
+    const { mean, covariance } = await draw(gaussian, sampler, schedule, noise());
+    mean.forEach((value, i) => expect(Math.abs(value - MEANS[i])).toBeLessThan(0.04 * slack));
+    covariance.forEach((value, at) => {
+      expect(Math.abs(value / (at % 5 === 0 ? 4.49 : 4) - 1)).toBeLessThan(0.05 * slack);
+    });
+    const ofSpread = covariance[0] + covariance[5] - 2 * covariance[1];
+    expect(Math.abs(ofSpread / 0.98 - 1)).toBeLessThan(0.05 * slack);
+  });
+
+  test('recovers the variance and the tails of a Student t', async () => {
+    const { scenarios } = await draw(student, sampler, schedule, noise());
+    expect(Math.abs(mean(scenarios))).toBeLessThan(0.03);
+    expect(Math.abs(mean(scenarios.map((x) => x * x)) / (8 / 6) - 1)).toBeLessThan(0.05 * slack);
+    // 3.355 is the tabulated two-sided 1% point. A normal of the same variance has 0.37% beyond it.
+    expect(Math.abs(mean(scenarios.map((x) => Number(Math.abs(x) > 3.355))) - 0.01)).toBeLessThan(0.003);
+  });
+});
+
+test('the linear schedule ends at the signal of the DDPM paper', () => {
+  expect(makeSchedule('linear').alpha[999] ** 2).toBeCloseTo(4.0358e-5, 8);
+});
+
+test('any number of steps visits that many levels, from the noisiest down', () => {
+  fc.assert(
+    fc.property(fc.constantFrom('linear', 'cosine'), fc.integer({ min: 1, max: 1000 }), (name, count) => {
+      const levels = samplingLevels(makeSchedule(name), count);
+      expect([levels.length, levels[0]]).toEqual([count, 999]);
+      expect(levels.every((t, i) => t >= 0 && (i === 0 || t < levels[i - 1]))).toBe(true);
+    }),
+    { seed: 1 },
+  );
+});
+
+test.each(Object.entries(TARGETS))(
+  'an exact prediction of %s implies the return',
+  (_, { value, implied }) => {
+    expect(implied(0.6, 0.8, 0.6 * 2 + 0.8 * -1, value(0.6, 0.8, 2, -1))).toBeCloseTo(2, 12);
+  },
+);
+
+test('balanced noise has mean 0 and a covariance far closer to the identity than independent noise', () => {
+  const [assets, names] = [100, Array.from({ length: 100 }, (_, i) => String(i))];
+  const distance = ({ covariance }) =>
+    Math.sqrt(mean(covariance.map((x, at) => (x - Number(at % (assets + 1) === 0)) ** 2)));
+  for (const draws of [200, 350]) {
+    const balanced = fromScenarios(names, balancedNoise(new Random(3), draws, assets));
+    expect(Math.max(...balanced.mean.map(Math.abs))).toBeLessThan(1e-15);
+    expect(distance(balanced)).toBeLessThan(
+      distance(fromScenarios(names, new Random(3).normals(draws * assets))) / 3,
+    );
+  }
+});
