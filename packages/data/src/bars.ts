@@ -21,7 +21,7 @@ const INPUTS = {
     'adjusted',
   ],
   close: ['close', 'prc', 'price', 'mthprc', 'dlyprc'],
-  volume: ['volume', 'vol', 'mthvol', 'dlyvol'],
+  volume: ['volume', 'mthvol', 'dlyvol'],
   high: ['high', 'askhi'],
   low: ['low', 'bidlo'],
   dividend: ['ex_dividend', 'dividend', 'dividends'],
@@ -72,6 +72,10 @@ export async function readBars(source: Source, settings: z.output<typeof feature
     ] as const;
   });
   const found = new Map(positions.filter(([, column]) => column >= 0));
+  // A close that is declared adjusted is not a traded price, and `vol` is volume only in CRSP's files.
+  if (found.get('close') === found.get('price')) found.delete('close');
+  if (!found.has('volume') && findColumn(names, 'prc') >= 0 && findColumn(names, 'vol') >= 0)
+    found.set('volume', findColumn(names, 'vol'));
   const returnColumn = settings.price && !settings.return ? -1 : roles.return;
   const returnsFrom = returnColumn >= 0 ? returnColumn : (found.get('price') ?? found.get('close'));
   if (returnsFrom === undefined) {

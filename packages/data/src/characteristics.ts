@@ -133,7 +133,7 @@ export function refuseLeaks(file: string, { characteristics, sections, returns }
       const order = last ? Math.sign(row.next - last.next) : 0;
       if (last && order) {
         compared++;
-        if (Math.sign(row.now - last.now) !== order) reshuffled += Number.isNaN(row.now - last.now) ? 0 : 1;
+        if (Math.sign(row.now - last.now) === -order) reshuffled++;
         for (let j = 0; j < width; j++) {
           const sign = Math.sign(row.values[j] - last.values[j]) || 0;
           agreement[j] += sign * order;
@@ -145,7 +145,7 @@ export function refuseLeaks(file: string, { characteristics, sections, returns }
   });
   // Where assets keep their order from period to period, predicting it takes no foresight.
   if (reshuffled < 0.1 * compared) return;
-  const leaks = characteristics.filter((_, j) => pairs[j] >= 40 && Math.abs(agreement[j]) >= 0.9 * pairs[j]);
+  const leaks = characteristics.filter((_, j) => pairs[j] >= 24 && Math.abs(agreement[j]) >= 0.9 * pairs[j]);
   if (leaks.length === 0) return;
   throw new InputError(
     `${place(file)}: ${quoteNames(leaks)} ranks assets as next period's return does, so it was not known on its date. ` +

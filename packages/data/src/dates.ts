@@ -95,9 +95,11 @@ export function readDays(
   if (bad >= 0) {
     throw problem(
       bad,
-      isDate(values[bad])
-        ? 'has its day and month the other way round. Write all dates alike, and check `dateOrder`.'
-        : 'is not a date. Write dates like 2019-12-31, or set `date` to another column.',
+      /^\d{5}$/.test(values[bad])
+        ? 'counts days, which Excel, SAS and Stata do from different years. Export it as dates like 2019-12-31.'
+        : isDate(values[bad])
+          ? 'has its day and month the other way round. Write all dates alike, and check `dateOrder`.'
+          : 'is not a date. Write dates like 2019-12-31, or set `date` to another column.',
     );
   }
   const unclear = other && gaps(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;

@@ -40,7 +40,7 @@ export async function openDelimited(
     format: 'csv',
     names,
     sample,
-    isText: sample.map((column) => mostlyText(column, layout.decimal)),
+    isText: sample.map(mostlyText),
     french: layout.french,
     read: (request) => readColumns(text, layout, names.length, request, options),
   };
@@ -130,10 +130,7 @@ async function readColumns(
     // R writes NA for every gap, and a large panel has millions.
     if (length === 0 || (length === 2 && bytes[start] === 78 && bytes[start + 1] === 65)) return NaN;
     const cell = records.text(column);
-    const value =
-      mark === 46 && /^-?\d[\d.e-]*$/.test(cell)
-        ? Number(cell) || parseNumber(cell, 'point')
-        : parseNumber(cell, layout.decimal);
+    const value = parseNumber(cell, layout.decimal);
     if (value === undefined && !faults.has(column)) faults.set(column, { row: lines.length, text: cell });
     if (cell.includes('%')) percentSigns.add(column);
     return value ?? NaN;

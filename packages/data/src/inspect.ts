@@ -2,7 +2,6 @@ import { inferFrequency, type Frequency, type Panel } from '@factorlab/core';
 import type { PanelSource } from './read.js';
 
 export interface Inspection {
-  source?: PanelSource;
   assets: number;
   /** Dates that have members. */
   dates: number;
@@ -52,7 +51,6 @@ export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspectio
   const distance = (value: number) => Math.abs(Math.log(Math.max(1 + value, 1e-9)));
   const held = counts.filter(Boolean);
   return {
-    source,
     assets: panel.assets.length,
     dates: held.length,
     from: dates[first],

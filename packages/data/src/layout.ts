@@ -43,11 +43,12 @@ export function findLayout(
     throw new InputError(`${place(file)} holds no table. It needs a row of column names, then rows of data.`);
   const below = all.slice(at + 1, at + SAMPLE_ROWS).map(({ cells }) => cells);
   const end = french ? below.findIndex((cells) => !cells.some(Boolean)) : -1;
+  const width = all[at].cells.findLastIndex(Boolean) + 1;
   const rows = below
     .slice(0, end < 0 ? undefined : end)
-    .filter((cells) => filled(cells) > 1 || cells.length > 1 === all[at].cells.length > 1);
+    .filter((cells) => cells.length >= width && !isNote(cells));
   const decimal = options.decimal ?? findDecimal(file, rows.flat(), delimiter);
-  return { delimiter, decimal, header: all[at], rows: rows.filter((cells) => !isNote(cells)), french };
+  return { delimiter, decimal, header: all[at], rows, french };
 }
 
 /** A title, comment or footnote: words in the first cell of a table that has more. */
@@ -91,6 +92,7 @@ function plainHeader(rows: Row[]): number {
   const used = Math.max(
     ...rows.filter(({ cells }) => cells.length === width).map(({ cells }) => filled(cells)),
   );
+  // A header may lack its first name, as pandas writes it, and a spreadsheet pads a title to the table's width.
   const isFull = ({ cells }: Row) =>
     !isNote(cells) && filled(cells.slice(1)) > 0 && filled(cells.slice(1)) >= (used - 1) * 0.6;
   const isWords = ({ cells }: Row) =>

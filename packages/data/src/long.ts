@@ -35,11 +35,11 @@ export async function readLong(
   const keys = readKeys(source, columns, roles, settings.dateOrder);
   const { periods, assetOfRow } = keys;
   const [rowReturns] = readReturns(source, columns, [returnColumn], periods.perYear, settings.units);
-  const { passes, dropped } = screens.apply(columns);
+  const { failures, dropped } = screens.apply(columns);
 
   // Assets that never pass the screens can never be held, and are left out.
   const held = new Uint8Array(keys.assets.length);
-  passes.forEach((pass, row) => (held[assetOfRow[row]] |= pass));
+  failures.forEach((count, row) => (held[assetOfRow[row]] |= Number(count === 0)));
   const assets: string[] = [];
   const position = keys.assets.map((id, asset) => (held[asset] ? assets.push(id) - 1 : -1));
 
@@ -47,11 +47,11 @@ export async function readLong(
   const returns = days.map(() => new Float64Array(assets.length).fill(NaN));
   const memberRows = rowsByPeriod(keys).map((rows, t) => {
     const mine = rows.filter((row) => held[assetOfRow[row]]);
-    const single = oneRowEach(mine, assetOfRow, passes, rowReturns, (pair) =>
+    const single = oneRowEach(mine, assetOfRow, failures, rowReturns, (pair) =>
       duplicateError(source, columns, roles, keys, pair),
     );
     for (const row of single) returns[t + lead][position[assetOfRow[row]]] = rowReturns[row];
-    return Int32Array.from(single.filter((row) => passes[row]));
+    return Int32Array.from(single.filter((row) => failures[row] === 0));
   });
   if (lead) memberRows.push(new Int32Array());
 
@@ -63,25 +63,22 @@ export async function readLong(
     ...(sizes && { size: Float64Array.from(rows, (row) => sizes[row]) }),
   }));
   const characteristics = choice.columns.map((j) => names[j]);
-  let panel: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };
+  const whole: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };
 
   // A column of words that starts with many gaps shows itself only now.
-  const isWords = (j: number, k: number) =>
-    !settings.characteristics &&
-    columns.faults.has(j) &&
-    values.every((section) =>
-      section.every((value, at) => at % characteristics.length !== k || Number.isNaN(value)),
-    );
-  const words = choice.columns.filter(isWords);
-  for (const j of choice.columns) {
-    if (words.includes(j)) choice.ignored[names[j]] = 'text';
+  const numeric = choice.columns.filter((j, k) => {
+    if (columns.faults.has(j) && !settings.characteristics && isEmpty(whole, k))
+      choice.ignored[names[j]] = 'text';
     else checkNumbers(source, columns, j);
-  }
-  if (words.length > 0)
-    panel = selectCharacteristics(
-      panel,
-      characteristics.filter((name) => !words.includes(names.indexOf(name))),
-    );
+    return !columns.faults.has(j);
+  });
+  const panel =
+    numeric.length < characteristics.length
+      ? selectCharacteristics(
+          whole,
+          numeric.map((j) => names[j]),
+        )
+      : whole;
   refuseLeaks(file, panel);
 
   const name = (j: number) => (j < 0 ? undefined : names[j]);
@@ -104,13 +101,13 @@ export async function readLong(
 }
 
 /**
- * One period's rows, with a single one for each asset. A row that passes the screens wins over any that fail, as a
- * second listing does in a JKP file. Rows that all fail may repeat, if they agree on the return.
+ * One period's rows, with a single one for each asset. The row that fails fewest screens wins, as the main
+ * observation does in a JKP file. Rows that fail may repeat, if they agree on the return.
  */
 function oneRowEach(
   rows: Int32Array,
   assetOfRow: Int32Array,
-  passes: Uint8Array,
+  failures: Uint8Array,
   returns: Float64Array,
   duplicate: (pair: [number, number]) => Error,
 ): number[] {
@@ -119,9 +116,11 @@ function oneRowEach(
     while (end < rows.length && assetOfRow[rows[end]] === assetOfRow[rows[start]]) end++;
     let chosen = rows[start];
     if (end > start + 1) {
-      const [best, ...others] = rows.slice(start, end).sort((a, b) => passes[b] - passes[a] || a - b);
-      const rival = others.find((row) =>
-        passes[best] ? passes[row] : !Object.is(returns[row], returns[best]),
+      const [best, ...others] = rows.slice(start, end).sort((a, b) => failures[a] - failures[b] || a - b);
+      const rival = others.find(
+        (row) =>
+          failures[row] === failures[best] &&
+          (failures[row] === 0 || !Object.is(returns[row], returns[best])),
       );
       if (rival !== undefined) throw duplicate([best, rival]);
       chosen = best;
@@ -129,6 +128,12 @@ function oneRowEach(
     single.push(chosen);
   }
   return single;
+}
+
+function isEmpty({ characteristics, sections }: Panel, column: number): boolean {
+  return sections.every(({ values }) =>
+    values.every((value, at) => at % characteristics.length !== column || Number.isNaN(value)),
+  );
 }
 
 /** Each section's characteristics, copied straight from the file to their place. Infinities become gaps. */

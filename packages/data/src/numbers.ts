@@ -15,12 +15,19 @@ export function isGap(text: string): boolean {
   return GAP.test(text);
 }
 
+/** Whether a cell is a number that is not whole, and so neither a name nor an id. */
+export function isFraction(text: string): boolean {
+  return /^-?\d*[.,]\d*[1-9]\d*(e-?\d+)?$/i.test(text);
+}
+
 /** A number as people write it, NaN for a gap, or undefined for anything else. */
 export function parseNumber(text: string, decimal: DecimalMark): number | undefined {
+  if (decimal === 'point' && /^-?\d+(\.\d+)?(e[-+]?\d+)?$/.test(text)) return Number(text);
   if (isGap(text)) return NaN;
   if (/^(true|false)$/i.test(text)) return Number(text.length === 4);
   if (/^[-+]?inf(inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity;
   const bare = text
+    .normalize('NFKC')
     .replace(/^\((.*)\)$/, '-$1')
     .replace('−', '-')
     .replace(/\s*[$€£¥]\s*|\s*%$/g, '');
@@ -34,11 +41,10 @@ export function parseNumber(text: string, decimal: DecimalMark): number | undefi
 }
 
 /** Whether most of a column's cells are words. */
-export function mostlyText(cells: string[], decimal: DecimalMark): boolean {
-  const isWord = (cell: string) => !/^[-+]?[\d.,]+$/.test(cell) || /\D.*\D.*\D|^\d+\.\d+\.\d+$/.test(cell);
-  return (
-    cells.filter((cell) => parseNumber(cell, decimal) === undefined && isWord(cell)).length > cells.length / 2
-  );
+export function mostlyText(cells: string[]): boolean {
+  // A number with the other decimal mark is a fault to report, not a word.
+  const isWord = (cell: string) => (parseNumber(cell, 'point') ?? parseNumber(cell, 'comma')) === undefined;
+  return cells.filter(isWord).length > cells.length / 2;
 }
 
 const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));

@@ -2,6 +2,7 @@ import { open, stat } from 'node:fs/promises';
 import { InputError, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { openDelimited } from './delimited.js';
+import { isFraction } from './numbers.js';
 import { openParquet } from './parquet.js';
 import type { tableSettings } from './settings.js';
 import { place, plainId, type Source } from './source.js';
@@ -27,7 +28,7 @@ export async function openSource(
     : await openDelimited({ file, bytes, gzip: magic.startsWith('1f8b') }, options);
 
   const names = source.names.map(plainId);
-  if (source.names.some((name) => /^-?\d*[.,]\d*[1-9]/.test(name) && /^[-\d.,e]+$/i.test(name))) {
+  if (source.names.some(isFraction)) {
     throw new InputError(
       `${place(file)} starts with numbers (${quoteNames(names, 3)}). Add a row of column names.`,
     );

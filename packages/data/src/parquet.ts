@@ -23,9 +23,8 @@ export function openParquet(file: string, job: Job): Promise<Source> {
     const numeric = head.columnTypes().map((type) => NUMERIC.test(type.toString()));
     const from = `${table} AS t(${names.map((_, j) => `c${j}`).join()})`;
     const rows = Number((await connection.runAndReadAll(`SELECT count(*) FROM ${from}`)).value(0, 0));
-    // Of the numbers, only the first few columns are worth a look: they may be dates or an index.
-    const cells = names.map((_, j) => (numeric[j] && j > 2 ? 'NULL' : `c${j}::VARCHAR`));
-    const first = (await connection.runAndReadAll(`SELECT ${cells.join()} FROM ${from} LIMIT 300`)).getRows();
+    const cells = names.map((_, j) => `c${j}::VARCHAR`);
+    const first = (await connection.runAndReadAll(`SELECT ${cells.join()} FROM ${from} LIMIT 100`)).getRows();
     const sample = names.map((_, j) =>
       first.map((row) => String(row[j] ?? '')).filter((cell) => !isGap(cell)),
     );
@@ -34,7 +33,7 @@ export function openParquet(file: string, job: Job): Promise<Source> {
       format: 'parquet',
       names,
       sample,
-      isText: sample.map((column, j) => !numeric[j] && (column.length === 0 || mostlyText(column, 'point'))),
+      isText: sample.map((column, j) => !numeric[j] && (column.length === 0 || mostlyText(column))),
       french: false,
       read: (request) => readColumns({ file, from, rows, numeric }, request, job),
     };
@@ -47,7 +46,7 @@ function query<Result>(
 ): Promise<Result> {
   return withDatabase((connection) =>
     work(connection).catch((error: Error) => {
-      if (!/^(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)) throw error;
+      if (!/(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)) throw error;
       throw new InputError(
         `${place(file)} cannot be read as Parquet. If it is cut short or corrupt, export it again. ` +
           `(${error.message.split('\n')[0]})`,
@@ -59,14 +58,14 @@ function query<Result>(
 /** Streams the values of SQL expressions as raw bytes, `size` to a value, some rows at a time. */
 async function scan(
   connection: DuckDBConnection,
-  { from }: ParquetFile,
+  parquet: ParquetFile,
   { expressions, size, signal }: { expressions: string[]; size: number; signal?: AbortSignal },
   visit: (start: number, rows: number, vectors: Uint8Array[]) => void,
 ): Promise<void> {
   if (expressions.length === 0) return;
   const { default: bindings } = await import('@duckdb/node-bindings');
   await connection.run("SET streaming_buffer_size = '64MB'");
-  const result = await connection.stream(`SELECT ${expressions.join()} FROM ${from}`);
+  const result = await connection.stream(`SELECT ${expressions.join()} FROM ${parquet.from}`);
   let start = 0;
   for await (const chunk of result) {
     signal?.throwIfAborted();
@@ -79,6 +78,8 @@ async function scan(
     );
     start += rows;
   }
+  // A stream that meets an error ends early, and says nothing.
+  if (start !== parquet.rows) throw new Error(`IO Error: reading stopped at row ${start + 1}`);
 }
 
 async function readText(

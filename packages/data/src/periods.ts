@@ -16,6 +16,9 @@ export interface Periods {
 /** Daily dates further apart than this have a hole between them, not a holiday. */
 const LONGEST_CLOSURE = 14;
 
+/** The fewest days between one month's last trading day and the next. */
+const MONTH = 25;
+
 /** Groups rows into periods. The length of a period comes from the gaps between each asset's own dates. */
 export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: number): Periods {
   const distinct = [...new Set(rowDays)].sort((a, b) => a - b);
@@ -23,17 +26,19 @@ export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: 
     usualGap(rowDays, rowAssets, assets) ??
     usualGap(Int32Array.from(distinct), new Int32Array(distinct.length), 1) ??
     30;
-  const months = gap >= 350 ? 12 : gap >= 175 ? 6 : gap >= 85 ? 3 : gap >= 25 ? 1 : 0;
+  const months = gap >= 350 ? 12 : gap >= 175 ? 6 : gap >= 85 ? 3 : gap >= MONTH ? 1 : 0;
   const weekly = gap >= 6 && gap <= 8;
   const lastMonth = commonest(rowDays, distinct, (day) => monthOf(day) % (months || 1));
 
   const days: number[] = [];
   const position = new Map<number, number>();
-  // 1970-01-05 was a Monday.
+  // Day 1 was a Friday, and day 4 a Monday.
+  const isFriday = (day: number) => (day - 1) % 7 === 0;
   const bucket = (day: number) =>
     months ? Math.ceil((monthOf(day) - lastMonth) / months) : weekly ? Math.floor((day - 4) / 7) : day;
   const after = (day: number) => {
-    if (!months) return day + (gap > 3 ? Math.round(gap) : ({ 1: 3, 2: 2 }[((day % 7) + 7) % 7] ?? 1));
+    if (!months)
+      return day + (gap > 3 ? gap : isFriday(day) && !distinct.some((other) => isFriday(other - 1)) ? 3 : 1);
     const [month, next] = [monthOf(day), bucket(day) * months + lastMonth + months];
     const dayOfMonth = day - monthEnd(month - 1);
     return dayOfMonth > 24 ? monthEnd(next) : monthEnd(next - 1) + dayOfMonth;
@@ -57,7 +62,7 @@ export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: 
   };
 }
 
-/** The lower quartile of the days between one row and the next of the same asset, over a few hundred assets. */
+/** The usual days from one row to the next of the same asset, over a few hundred assets. */
 function usualGap(rowDays: Int32Array, rowAssets: Int32Array, assets: number): number | undefined {
   const stride = Math.ceil(assets / 300);
   const histories = Array.from({ length: Math.ceil(assets / stride) }, () => new Set<number>());
@@ -66,7 +71,14 @@ function usualGap(rowDays: Int32Array, rowAssets: Int32Array, assets: number): n
     const sorted = [...history].sort((a, b) => a - b);
     return sorted.slice(1).map((day, i) => day - sorted[i]);
   });
-  return gaps.length > 0 ? quantile(gaps, 0.25) : undefined;
+  const median = gaps.sort((a, b) => a - b).at(gaps.length >> 1);
+  // Monthly rows with many months missing are still monthly.
+  return median && median >= MONTH
+    ? quantile(
+        gaps.filter((gap) => gap >= MONTH),
+        0.25,
+      )
+    : median;
 }
 
 /** The value of `key` that most rows have. */

@@ -1,5 +1,6 @@
 import { InputError, quoteNames } from '@factorlab/core';
 import { isDate } from './dates.js';
+import { isFraction } from './numbers.js';
 import { findColumn, nameKey, place, requireColumn, type Source } from './source.js';
 
 const words = (list: string) => list.split(' ');
@@ -44,13 +45,24 @@ export function findRoles(source: Source, given: Partial<Record<keyof Roles, str
   if (given.return !== undefined && given.nextReturn === undefined) {
     if (roles.nextReturn !== roles.return) roles.nextReturn = -1;
   }
-  if (roles.date < 0) roles.date = unnamedDates(source);
+  // In a wide file, ID and DAY are tickers.
+  const hasReturns = roles.return >= 0 || roles.nextReturn >= 0;
+  const namesAssets = (cells: string[]) => cells.length > 0 && !cells.some(isFraction);
+  if (given.id === undefined && !hasReturns && !namesAssets(source.sample[roles.id] ?? [])) roles.id = -1;
+  if (
+    roles.date < 0 ||
+    (given.date === undefined && source.sample[roles.date].some((cell) => isFraction(cell) && !isDate(cell)))
+  ) {
+    roles.date = unnamedDates(source);
+  }
   return roles;
 }
 
-/** Dates in one of the first columns, under any name or none. */
+/** Dates in one of the first columns or in the row labels, under any name or none. */
 function unnamedDates({ file, names, sample }: Source): number {
-  const column = sample.slice(0, 2).findIndex((cells) => cells.length > 0 && cells.every(isDate));
+  const column = sample.findIndex(
+    (cells, j) => (j < 2 || isIndexName(names[j])) && cells.length > 0 && cells.every(isDate),
+  );
   if (column >= 0 && !isDate(names[column])) return column;
   throw new InputError(
     column < 0

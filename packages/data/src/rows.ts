@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { InputError } from '@factorlab/core';
+import { InputError, quoteNames } from '@factorlab/core';
 import { isoDate, readDays, type DateOrder } from './dates.js';
 import { findPeriods, type Periods } from './periods.js';
 import type { Roles } from './roles.js';
@@ -41,7 +41,25 @@ export function readKeys(source: Source, columns: Columns, roles: Roles, dateOrd
         'Set `id` to the column that does.',
     );
   }
-  return { assets, assetOfRow, dayOfRow, periods };
+  const keys = { assets, assetOfRow, dayOfRow, periods };
+  refuseTwoSpellings(file, keys);
+  return keys;
+}
+
+/** Ids such as "IBM" and "ibm" are two assets if they ever share a period. If not, they are one that was mistyped. */
+function refuseTwoSpellings(file: string, { assets, assetOfRow, periods }: Keys): void {
+  const first = new Map<string, number>();
+  assets.forEach((id, asset) => {
+    const folded = id.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+    const other = first.get(folded);
+    if (other === undefined) return void first.set(folded, asset);
+    const taken = new Set(periods.ofRow.filter((_, row) => assetOfRow[row] === other));
+    if (periods.ofRow.some((period, row) => assetOfRow[row] === asset && taken.has(period))) return;
+    throw new InputError(
+      `${place(file)} has the ids ${quoteNames([assets[other], id])}, which look like one asset. ` +
+        'Spell them alike if they are, or rename one if they are not.',
+    );
+  });
 }
 
 /** The error for two rows of one asset and period. */

@@ -9,8 +9,12 @@ interface Options {
 }
 
 export interface Screens extends Request {
-  /** Which rows pass, and how many each screen dropped of those that the earlier ones kept. */
-  apply(columns: Columns): { passes: Uint8Array; dropped: Record<string, number> };
+  apply(columns: Columns): {
+    /** How many screens each row fails. */
+    failures: Uint8Array;
+    /** How many rows each screen dropped, of those that the earlier ones kept. */
+    dropped: Record<string, number>;
+  };
 }
 
 /** The JKP screens for which the file has a column. */
@@ -26,7 +30,7 @@ export function findScreens(source: Source, { screens, country, dropNano }: Opti
     texts: rules.filter(({ keeps }) => keeps).map(({ column }) => column),
     numbers: rules.filter(({ keeps }) => !keeps).map(({ column }) => column),
     apply(columns) {
-      const passes = new Uint8Array(columns.rows).fill(1);
+      const failures = new Uint8Array(columns.rows);
       const dropped: Record<string, number> = {};
       for (const { name, column, keeps } of rules) {
         const coded = columns.texts.get(column);
@@ -35,14 +39,11 @@ export function findScreens(source: Source, { screens, country, dropNano }: Opti
           ? coded!.codes.map((code) => Number(kept[code]))
           : numbersOf(source, columns, column);
         let count = 0;
-        for (let row = 0; row < passes.length; row++) {
-          if (flags[row] === 1) continue;
-          count += passes[row];
-          passes[row] = 0;
-        }
+        for (let row = 0; row < failures.length; row++)
+          if (flags[row] !== 1 && failures[row]++ === 0) count++;
         dropped[name] = count;
       }
-      if (passes.includes(1)) return { passes, dropped };
+      if (failures.includes(0)) return { failures, dropped };
       const counts = Object.entries(dropped).map(([name, count]) => `${name} dropped ${count}`);
       throw new InputError(
         `No row of ${place(source.file)} passes the screens: ${counts.join(', ')}. Set \`country\`, or turn \`screens\` off.`,

@@ -81,7 +81,7 @@ export function requireColumn({ file, names }: Source, name: string, setting?: s
 export function checkNumbers(source: Source, columns: Columns, column: number): void {
   const fault = columns.faults.get(column);
   if (!fault) return;
-  const remedy = /^[-+\d.,]+$/.test(fault.text) ? 'set `decimal`' : 'leave it empty if it is missing';
+  const remedy = /^[-+]?[\d.,]+$/.test(fault.text) ? 'set `decimal`' : 'leave it empty if it is missing';
   throw new InputError(
     `${place(source.file, columns.locate(fault.row))}: ${JSON.stringify(fault.text.slice(0, 60))} in column ` +
       `${JSON.stringify(source.names[column])} is not a number. Correct it, or ${remedy}.`,
@@ -94,7 +94,7 @@ export function numbersOf(source: Source, columns: Columns, column: number): Flo
   return columns.numbers.get(column)!;
 }
 
-/** An id as it was before a program stored it as a float: `10001.0` is `10001`. */
+/** An id in one spelling: accents are composed, and `10001.0`, from a program that stored a float, is `10001`. */
 export function plainId(text: string): string {
-  return text.replace(/^(\d+)[.,]0+$/, '$1');
+  return text.normalize().replace(/^(\d+)[.,]0+$/, '$1');
 }

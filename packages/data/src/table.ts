@@ -25,8 +25,9 @@ export async function readTable(
 ): Promise<Table> {
   const source = await openSource(file, { ...options, ...parseSettings(tableSettings, options) });
   const all = [...source.names.keys()];
+  const id = findColumn(source.names, ...USUAL.id);
   // Ids that look like numbers can only be told by their place or their name.
-  const texts = all.filter((j) => j < 2 || source.isText[j] || j === findColumn(source.names, ...USUAL.id));
+  const texts = all.filter((j) => j < 2 || isIndexName(source.names[j]) || source.isText[j] || j === id);
   const columns = await source.read({ texts, numbers: all });
   const textOf = (column: number) => {
     const coded = columns.texts.get(column);
@@ -42,8 +43,11 @@ export async function readTable(
     const labelsMatrix = values.length === all.length - 1 && source.names.includes(String(values[0]));
     return values[0] <= 1 && values.every((value, row) => value === values[0] + row) && !labelsMatrix;
   };
-  const names = source.names.filter((name, j) => !(isIndexName(name) && (j > 0 || countsRows(j))));
-  const position = (name: string) => requireColumn(source, name);
+  const labels = all.filter((j) => isIndexName(source.names[j]));
+  // Parquet files from pandas keep their row labels last.
+  const ids = labels.filter((j) => source.sample[j].length > 0 && !countsRows(j));
+  const names = [...ids, ...all.filter((j) => !labels.includes(j))].map((j) => source.names[j]);
+  const position = (name: string) => (name === '' && names[0] === '' ? ids[0] : requireColumn(source, name));
   return {
     names,
     rows: columns.rows,
