@@ -133,7 +133,7 @@ export function summarise({ frequency, periods }: Backtest): BacktestSummary {
 }
 
 /** The positions of the dates on which portfolios are formed: from the first with members to the last with an outcome. */
-function formationDates(panel: Panel, { from, to }: { from?: string; to?: string }): number[] {
+export function formationDates(panel: Panel, { from, to }: { from?: string; to?: string }): number[] {
   const { dates, sections, returns } = panel;
   const end = Math.min(
     latestSection(panel) + 1,

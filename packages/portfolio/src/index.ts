@@ -1,4 +1,4 @@
-export { backtest, latestWeights, summarise } from './backtest.js';
+export { backtest, formationDates, latestWeights, summarise } from './backtest.js';
 export type { Backtest, BacktestOptions, BacktestSummary, Period, Strategy } from './backtest.js';
 export type { Constraints } from './constraints.js';
 export { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
