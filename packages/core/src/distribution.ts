@@ -1,4 +1,4 @@
-import { gram, transpose } from './algebra.js';
+import { dot, gram, multiply, transpose } from './algebra.js';
 import { InputError } from './errors.js';
 import { mean } from './statistics.js';
 
@@ -28,4 +28,13 @@ export function fromScenarios(ids: readonly string[], scenarios: Float64Array): 
   const covariance = gram(centred, ids.length);
   for (let i = 0; i < covariance.length; i++) covariance[i] /= draws - 1;
   return { ids, mean: means, covariance, scenarios };
+}
+
+/** The mean and variance of a portfolio's return. Weights are by id, and must be among the distribution's assets. */
+export function portfolioMoments(
+  { ids, mean, covariance }: Distribution,
+  weights: Readonly<Record<string, number>>,
+): { mean: number; variance: number } {
+  const w = Float64Array.from(ids, (id) => (Object.hasOwn(weights, id) ? weights[id] : 0));
+  return { mean: dot(w, mean), variance: dot(w, multiply(covariance, w)) };
 }

@@ -9,6 +9,7 @@ export * from './payoffs/index.js';
 export * from './random.js';
 export * from './regression/index.js';
 export * from './scaling.js';
+export * from './scores.js';
 export * from './settings.js';
 export * from './statistics.js';
 export * from './universe.js';

@@ -31,3 +31,20 @@ export function quantile(values: ArrayLike<number>, level: number): number {
   const below = Math.floor(position);
   return sorted[below] + (position - below) * (sorted[Math.ceil(position)] - sorted[below]);
 }
+
+/** The standard error of the mean of independent values, or null if there is only one. */
+export function standardError(values: ArrayLike<number>): number | null {
+  return values.length > 1 ? standardDeviation(values) / Math.sqrt(values.length) : null;
+}
+
+/** Holm's adjustment, which keeps the chance of any false rejection in a family of tests within their level. */
+export function holm(pValues: readonly number[]): number[] {
+  const adjusted = pValues.map(() => 0);
+  let highest = 0;
+  [...pValues.keys()]
+    .sort((a, b) => pValues[a] - pValues[b])
+    .forEach((test, rank) => {
+      adjusted[test] = highest = Math.min(1, Math.max(highest, (pValues.length - rank) * pValues[test]));
+    });
+  return adjusted;
+}

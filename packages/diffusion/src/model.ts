@@ -21,8 +21,18 @@ export interface DiffusionModel {
   /** The characteristics that it is conditioned on, in order. */
   characteristics: string[];
   scaling: Scaling;
-  /** The dates of the first and last returns that it saw, held-out ones included, and how many it saw. */
-  training: { from: string; to: string; periods: number; periodsPerYear: number; dataHash: string };
+  /** What it saw, held-out months included. */
+  training: {
+    /** The dates of the first and last returns. */
+    from: string;
+    to: string;
+    periods: number;
+    periodsPerYear: number;
+    /** The most assets on a date. */
+    assets: number;
+    returns?: 'total' | 'excess';
+    dataHash: string;
+  };
   /** Optimiser steps taken, and the step at which `weights` were kept. */
   stepsRun: number;
   bestStep: number;

@@ -18,32 +18,11 @@ import { tokensOf } from './examples.js';
 import { fixedIds, type DiffusionModel } from './model.js';
 import { balancedNoise } from './noise.js';
 import { reverse } from './samplers.js';
-import { resolveSampling, type sampleSettings, type SampleSettings } from './settings.js';
-
-/** The most returns (draws times assets) in one sample. Each takes about 60 bytes while sampling. */
-const MOST_RETURNS = 5e7;
+import { planSampling, resolveSampling, type sampleSettings } from './settings.js';
 
 export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOptions, Job {
   /** Allow a date whose following return the model saw in training. Such a sample is not a forecast. */
   inSample?: boolean;
-}
-
-/** The number of draws for this many assets, and whether they are balanced. */
-export function planDraws(settings: SampleSettings, assets: number): { draws: number; balanced: boolean } {
-  const draws = settings.draws ?? Math.max(400, 2 * assets);
-  if (draws * assets > MOST_RETURNS) {
-    throw new InputError(
-      `${draws} draws of ${assets} assets are over the limit of ${MOST_RETURNS} returns. Lower \`draws\`.`,
-    );
-  }
-  const possible = draws % 2 === 0 && draws >= 2 * assets && settings.sampler !== 'ancestral';
-  if (settings.noise === 'balanced' && !possible) {
-    throw new InputError(
-      `Balanced noise needs the dpm-solver or ddim sampler and an even number of draws, at least ${2 * assets} for ` +
-        `${assets} assets. Change \`sampler\` or \`draws\`, or set \`noise\` to independent.`,
-    );
-  }
-  return { draws, balanced: possible && settings.noise !== 'independent' };
 }
 
 function checkDate(
@@ -102,14 +81,18 @@ export async function sampleDiffusion(
       `None of the model's assets can be held on ${panel.dates[t]}. Train it on this panel.`,
     );
   const tokens = tokenIds.length;
-  const { draws, balanced } = planDraws(settings, tokens);
+  const { draws, balanced, steps } = planSampling(settings, tokens);
 
   const random = new Random(settings.seed, 'draws', panel.dates[t]);
   const noise = balanced ? balancedNoise(random, draws, tokens) : random.normals(draws * tokens);
   const { denoise, schedule, dispose } = await compileDenoiser(model, { draws, tokens, values }, options);
-  const scaled = await reverse(denoise, noise, { ...options, ...settings, schedule, random }).finally(
-    dispose,
-  );
+  const scaled = await reverse(denoise, noise, {
+    ...options,
+    sampler: settings.sampler,
+    steps,
+    schedule,
+    random,
+  }).finally(dispose);
   if (!scaled.every(Number.isFinite)) {
     throw new Error(
       `The model gave returns that are not finite on ${panel.dates[t]}. Train it again with a lower \`learningRate\`.`,

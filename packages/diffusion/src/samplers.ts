@@ -1,7 +1,7 @@
 // Reverse processes. They know nothing of the network, only a function that estimates the clean returns.
 import type { Job, Random } from '@factorlab/core';
 import { logSignalToNoise, samplingLevels, type Schedule } from './schedule.js';
-import { NOISE_LEVELS, type SampleSettings } from './settings.js';
+import type { SampleSettings } from './settings.js';
 
 /** The expected clean returns, given noisy ones at noise level t. */
 export type Denoiser = (noisy: Float64Array, t: number) => Float64Array | Promise<Float64Array>;
@@ -36,13 +36,12 @@ const dpmSolver: Move = (schedule, from, to, before) => {
   return [a, b * (1 + reach), -b * reach, 0];
 };
 
-const SAMPLERS = {
-  ancestral: { move: ancestral, steps: NOISE_LEVELS },
-  ddim: { move: ddim, steps: 200 },
-  'dpm-solver': { move: dpmSolver, steps: 16 },
-};
+const MOVES = { ancestral, ddim, 'dpm-solver': dpmSolver };
 
-export interface Reverse extends Job, Pick<SampleSettings, 'sampler' | 'samplingSteps'> {
+export interface Reverse extends Job {
+  sampler: SampleSettings['sampler'];
+  /** Calls of the denoiser. */
+  steps: number;
   schedule: Schedule;
   /** The source of the ancestral sampler's fresh noise. */
   random: Random;
@@ -55,8 +54,8 @@ export async function reverse(
   options: Reverse,
 ): Promise<Float64Array> {
   const { schedule, random, signal, onProgress } = options;
-  const { move, steps } = SAMPLERS[options.sampler];
-  const levels = samplingLevels(schedule, options.samplingSteps ?? steps);
+  const move = MOVES[options.sampler];
+  const levels = samplingLevels(schedule, options.steps);
   let x = noise;
   let previous = noise;
   for (let i = 0; ; i++) {

@@ -4,7 +4,10 @@ import { z } from 'zod';
 /** The forward process has this many noise levels. */
 export const NOISE_LEVELS = 1000;
 
-const USUAL_STEPS = 1500;
+const USUAL_STEPS = 1000;
+const USUAL_PASSES = { 'dpm-solver': 16, ddim: 200, ancestral: NOISE_LEVELS };
+/** The most returns (draws times assets) in one sample. Each takes about 60 bytes while sampling. */
+const MOST_RETURNS = 5e7;
 
 const preset = z
   .enum(['default', 'paper'])
@@ -140,4 +143,26 @@ export function plannedSteps({ steps = USUAL_STEPS, epochs, batch }: TrainSettin
 /** Every sampling setting: those given, then the preset's, then the defaults. */
 export function resolveSampling(given: z.input<typeof sampleSettings>): SampleSettings {
   return parseSettings(sampleSettings, withPreset(given, PAPER_SAMPLING));
+}
+
+/** For this many assets: the number of draws, whether they are balanced, and the network passes for each. */
+export function planSampling(settings: SampleSettings, assets: number) {
+  const draws = settings.draws ?? Math.max(400, 2 * assets);
+  if (draws * assets > MOST_RETURNS) {
+    throw new InputError(
+      `${draws} draws of ${assets} assets are over the limit of ${MOST_RETURNS} returns. Lower \`draws\`.`,
+    );
+  }
+  const possible = draws % 2 === 0 && draws >= 2 * assets && settings.sampler !== 'ancestral';
+  if (settings.noise === 'balanced' && !possible) {
+    throw new InputError(
+      `Balanced noise needs the dpm-solver or ddim sampler and an even number of draws, at least ${2 * assets} for ` +
+        `${assets} assets. Change \`sampler\` or \`draws\`, or set \`noise\` to independent.`,
+    );
+  }
+  return {
+    draws,
+    balanced: possible && settings.noise !== 'independent',
+    steps: settings.samplingSteps ?? USUAL_PASSES[settings.sampler],
+  };
 }

@@ -14,6 +14,8 @@ const INTERVAL = 50;
 const HELD_OUT_ROWS = 64;
 
 export interface TrainOptions extends z.input<typeof trainSettings>, EngineOptions, Job {
+  /** Whether the panel holds total or excess returns. The model keeps this for those who use its draws. */
+  returns?: DiffusionModel['training']['returns'];
   /** Called every 50 steps with the unfinished model, which `saveModel` can store. */
   onCheckpoint?: (model: DiffusionModel) => void | Promise<void>;
   /** An unfinished model to carry on from. The result is that of an unbroken run. */
@@ -50,7 +52,7 @@ function checkLoss(loss: number, step: number, { learningRate }: TrainSettings):
 /** Learns the joint distribution of next period's returns, given the characteristics, from every date of a panel. */
 export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): Promise<DiffusionModel> {
   const settings = resolveTraining(options);
-  const { model: fresh, examples, fitted } = untrainedModel(panel, settings);
+  const { model: fresh, examples, fitted } = untrainedModel(panel, settings, options.returns);
   let model = options.resume ? checkResumable(options.resume, fresh) : fresh;
 
   const steps = plannedSteps(settings, fitted);

@@ -83,6 +83,7 @@ function startImplicit(
 export function untrainedModel(
   panel: Panel,
   settings: TrainSettings,
+  kind?: DiffusionModel['training']['returns'],
 ): { model: DiffusionModel; examples: Examples; fitted: number } {
   const ids = settings.denoiser === 'implicit' ? fixedAssets(panel) : undefined;
   const characteristics = ids ? [] : chooseFactors(panel, settings);
@@ -109,6 +110,8 @@ export function untrainedModel(
     to: panel.dates[panel.returns.findLastIndex((row) => row.some(Number.isFinite))],
     periods: dates.length,
     periodsPerYear: inferFrequency(panel.dates).periodsPerYear,
+    assets: Math.max(...panel.sections.map(({ members }) => members.length)),
+    returns: kind,
     dataHash: hash.digest('hex'),
   };
   const progress = { stepsRun: 0, bestStep: 0, losses: [], weights, optimiser: initialState(weights) };

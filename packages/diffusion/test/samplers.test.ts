@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { balancedNoise } from '../src/noise.js';
 import { reverse } from '../src/samplers.js';
 import { makeSchedule, samplingLevels, TARGETS } from '../src/schedule.js';
+import { planSampling, resolveSampling } from '../src/settings.js';
 
 const ASSETS = 4;
 const ids = ['a', 'b', 'c', 'd'];
@@ -54,9 +55,10 @@ const student =
 
 async function draw(denoiser, sampler, scheduleName, noise) {
   const schedule = makeSchedule(scheduleName);
+  const { steps } = planSampling(resolveSampling({ sampler }), ASSETS);
   return fromScenarios(
     ids,
-    await reverse(denoiser(schedule), noise, { sampler, schedule, random: new Random(2) }),
+    await reverse(denoiser(schedule), noise, { sampler, steps, schedule, random: new Random(2) }),
   );
 }
 

@@ -15,8 +15,8 @@ export const groups: Record<string, string> = {
 };
 
 const studies = [
-  ...dataCommands,
   ...diffusionCommands,
+  ...dataCommands,
   ...portfolioCommands,
   ...sdfCommands,
   ...forecastCommands,

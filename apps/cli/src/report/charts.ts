@@ -1,7 +1,5 @@
 // Figures that several studies draw.
-import type { Figure } from './figure.js';
-
-type Heading = Pick<Figure, 'id' | 'title' | 'caption'>;
+import type { Figure, Heading } from './figure.js';
 
 export interface ReturnSeries {
   name: string;

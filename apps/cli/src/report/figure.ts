@@ -13,6 +13,8 @@ export interface Figure {
   spec: WithoutData<TopLevelSpec>;
 }
 
+export type Heading = Pick<Figure, 'id' | 'title' | 'caption'>;
+
 /** Distinct under the common kinds of colour blindness. */
 export const COLOURS = [
   '#0072b2',

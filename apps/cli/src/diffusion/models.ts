@@ -1,0 +1,43 @@
+// Diffusion models in run folders.
+import { existsSync, statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { InputError, type Panel } from '@factorlab/core';
+import {
+  loadModel,
+  saveModel,
+  trainDiffusion,
+  type DiffusionModel,
+  type TrainOptions,
+} from '@factorlab/diffusion';
+
+export const MODEL_FILE = 'model.safetensors';
+const SECONDS_BETWEEN_SAVES = 5;
+
+/** Opens a finished model, given its file or the folder that `diffusion train` wrote. */
+export async function openModel(path: string): Promise<DiffusionModel> {
+  const model = await loadModel(
+    statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, MODEL_FILE) : path,
+  );
+  if (!model.optimiser) return model;
+  throw new InputError(
+    `Training of ${JSON.stringify(path)} stopped at step ${model.stepsRun}. Run its command again to finish it.`,
+  );
+}
+
+/** Trains a model into a file, saving as it goes, and carrying on from whatever the file already holds. */
+export async function trainInto(path: string, panel: Panel, options: TrainOptions): Promise<DiffusionModel> {
+  const resume = existsSync(path) ? await loadModel(path) : undefined;
+  if (resume && !resume.optimiser) return resume;
+  let savedAt = performance.now();
+  const save = async (model: DiffusionModel) => {
+    await mkdir(dirname(path), { recursive: true });
+    await saveModel(path, model);
+    savedAt = performance.now();
+  };
+  const onCheckpoint = (model: DiffusionModel) =>
+    performance.now() - savedAt > 1000 * SECONDS_BETWEEN_SAVES ? save(model) : undefined;
+  const model = await trainDiffusion(panel, { ...options, resume, onCheckpoint });
+  await save(model);
+  return model;
+}
