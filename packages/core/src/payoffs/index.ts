@@ -1,1 +1,4 @@
-export {};
+export * from './alpha.js';
+export * from './dominance.js';
+export * from './targeting.js';
+export * from './utility.js';

@@ -1,0 +1,47 @@
+import { InputError } from '../errors.js';
+import { checkedReturns } from '../measures/series.js';
+import { expectedShortfall } from '../measures/tail.js';
+
+/** Each is a share from 0 to 1, and 1 means that the first series dominates the second in that sense. */
+export interface Dominance {
+  /** Periods in which the first earned at least as much. */
+  pathwise: number;
+  /** Quantiles at which the first is at least as high. */
+  firstOrder: number;
+  /** Quantiles below which the first has at least as high a mean. */
+  secondOrder: number;
+}
+
+function shareAtLeast(first: Float64Array, second: Float64Array): number {
+  const holds = first.filter((value, t) => value >= second[t] - 1e-9 * Math.abs(second[t]));
+  return holds.length / first.length;
+}
+
+function runningTotal(values: Float64Array): Float64Array {
+  let total = 0;
+  return values.map((value) => (total += value));
+}
+
+/** How nearly one series of returns dominates another, earned on the same dates. */
+export function dominance(first: ArrayLike<number>, second: ArrayLike<number>): Dominance {
+  if (first.length !== second.length) {
+    throw new InputError(
+      `The two series must cover the same dates, but have ${first.length} and ${second.length} returns.`,
+    );
+  }
+  const [a, b] = [checkedReturns(first), checkedReturns(second)];
+  const [sortedA, sortedB] = [a.toSorted(), b.toSorted()];
+  return {
+    pathwise: shareAtLeast(a, b),
+    firstOrder: shareAtLeast(sortedA, sortedB),
+    secondOrder: shareAtLeast(runningTotal(sortedA), runningTotal(sortedB)),
+  };
+}
+
+/** The mean of the returns above their quantile at `level`: the mirror image of expected shortfall. */
+export function upperTailMean(returns: ArrayLike<number>, level = 0.95): number {
+  return expectedShortfall(
+    Float64Array.from(returns, (value) => -value),
+    level,
+  );
+}
