@@ -1,0 +1,175 @@
+// The virtue-of-complexity curve: every draw, then the measures over draws and of their average.
+import {
+  inferFrequency,
+  mean,
+  parseSettings,
+  quantile,
+  sum,
+  type Frequency,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
+import type { z } from 'zod';
+import { featureCount, HELD, sdfDraw, type Draw } from './draw.js';
+import type { MeanGap } from './gap.js';
+import { averageOf } from './history.js';
+import { averageWeights, describeHolding, type Holding, type Weights } from './holdings.js';
+import { compare, measure, type Comparison, type Measures, type Scoring } from './measures.js';
+import { eachDraw } from './progress.js';
+import { judgesOn, type Judges, type NamedAlpha, type References } from './references.js';
+import { DENSE, SPARSE } from './rolling.js';
+import { Sample } from './sample.js';
+import { worstOf, type Certificates, type Selection } from './selection.js';
+import { curveSettings } from './settings.js';
+
+/** A measure's mean over draws, and its 10th and 90th percentiles. It shows the noise of the features alone. */
+export interface Band {
+  mean: number;
+  low: number;
+  high: number;
+}
+
+export type DrawMeasure = keyof (Measures & Selection & MeanGap) | 'pricingError';
+
+/** The measures are those of the mean portfolio over draws, which is the one that a person could hold. */
+export interface CurveStrategy extends Measures {
+  name: string;
+  estimator: string;
+  complexity: number;
+  features: number;
+  returns: number[];
+  /** The paper's way: each draw is measured alone. A measure that is undefined in any draw is left out. */
+  overDraws: Partial<Record<DrawMeasure, Band>>;
+  /** Only against given test assets, since each draw has its own. */
+  pricingError?: number;
+  alpha?: NamedAlpha;
+  certificates?: Certificates;
+}
+
+export interface Curve {
+  /** The dates scored. */
+  dates: string[];
+  frequency: Frequency;
+  characteristics: string[];
+  /** The mean number held on a date. */
+  assets: number;
+  /** How often, in training and scoring, an asset had no next return and earned `delistingReturn`. */
+  missingReturns: number;
+  strategies: CurveStrategy[];
+  /** Basis pursuit against ridgeless, as mean portfolios, at each complexity. */
+  comparisons: (Comparison & { complexity: number })[];
+  /** The complexity from which basis pursuit's Sharpe ratio stays above that of ridgeless, or `null`. */
+  crossover: { overDraws: number | null; meanPortfolio: number | null };
+  /** Basis pursuit and ridgeless at the highest complexity. */
+  holdings: (Holding & { name: string; weights: Weights[] })[];
+}
+
+export interface CurveOptions extends z.input<typeof curveSettings>, References, Job {
+  /** Supplies `sdfDraw`'s results for draws 1 to `count`, for callers that spread them over processes or save them. */
+  runDraws?: (count: number) => Promise<Draw[]>;
+}
+
+function bands(draws: readonly Partial<Record<DrawMeasure, number | null>>[]): CurveStrategy['overDraws'] {
+  const entries = (Object.keys(draws[0]) as DrawMeasure[]).flatMap((name) => {
+    const values = draws.map((measures) => measures[name]).filter((value) => typeof value === 'number');
+    if (values.length < draws.length || /^periods$|Error$/.test(name.replace('pricingError', ''))) return [];
+    return [[name, { mean: mean(values), low: quantile(values, 0.1), high: quantile(values, 0.9) }] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+function combine(tracks: Draw['tracks'], scoring: Scoring, judges: Judges): CurveStrategy {
+  const [{ estimator, complexity, features }] = tracks;
+  const returns = [...averageOf(tracks.map((track) => track.returns))];
+  const certificates = tracks.flatMap((track) => track.certificates ?? []);
+  const measured = tracks.map((track) => ({
+    ...measure(track.returns, scoring),
+    pricingError: judges.pricingError?.(track.returns) ?? track.pricingError,
+    ...track.selection,
+    ...track.meanGap,
+  }));
+  return {
+    name: `${estimator}-c${complexity}`,
+    estimator,
+    complexity,
+    features,
+    ...measure(returns, scoring),
+    pricingError: judges.pricingError?.(returns),
+    alpha: judges.alpha?.(returns),
+    ...(certificates.length > 0 && { certificates: worstOf(certificates) }),
+    overDraws: bands(measured),
+    returns,
+  };
+}
+
+type Pair = readonly [sparse: CurveStrategy, dense: CurveStrategy];
+
+function crossover(
+  pairs: Pair[],
+  sharpe: (strategy: CurveStrategy) => number | null | undefined,
+): number | null {
+  // Up to a complexity of 1 the two are the same estimator, and differ only by rounding.
+  const ahead = ([sparse, dense]: Pair) => (sharpe(sparse) ?? NaN) > (sharpe(dense) ?? NaN) + 1e-6;
+  return pairs[pairs.findLastIndex((pair) => !ahead(pair)) + 1]?.[0].complexity ?? null;
+}
+
+/** Sparse and dense SDFs out of sample, as the number of random features grows. */
+export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promise<Curve> {
+  const settings = parseSettings(curveSettings, options);
+  const top = Math.max(...settings.complexity);
+  featureCount(top, settings.window);
+  const sample = new Sample(panel, settings, 2);
+  const dates = panel.dates.slice(sample.first, sample.last + 1);
+  const judges = judgesOn(dates, options);
+  const periods = [];
+  for (let t = sample.first - 1 - settings.window; t < sample.last; t++) {
+    periods.push(sample.earnings(t, sample.section(t)));
+  }
+
+  const draws = await (options.runDraws?.(settings.draws) ??
+    eachDraw(settings.draws, options, (draw, job) => sdfDraw(panel, { ...settings, draw, ...job })));
+  const frequency = inferFrequency(panel.dates);
+  const scoring = { ...settings, ...frequency };
+  const strategies = draws[0].tracks.map((_, k) =>
+    combine(
+      draws.map(({ tracks }) => tracks[k]),
+      scoring,
+      judges,
+    ),
+  );
+  const [sparse, dense] = [SPARSE, DENSE].map((name) =>
+    strategies.filter(({ estimator }) => estimator === name),
+  );
+  const pairs = sparse.map((strategy, level): Pair => [strategy, dense[level]]);
+  const holdings = HELD.map((estimator, k) => {
+    const weights = draws[0].weights.map((_, t) =>
+      averageWeights(
+        sample,
+        sample.first - 1 + t,
+        draws.map((draw) => draw.weights[t][k]),
+      ),
+    );
+    return {
+      name: `${estimator}-c${top}`,
+      ...describeHolding(sample, weights, settings, frequency.periodsPerYear),
+      weights,
+    };
+  });
+  return {
+    dates,
+    frequency,
+    characteristics: sample.characteristics,
+    assets: mean(periods.map(({ returns }) => returns.length)),
+    missingReturns: sum(periods.map(({ missing }) => missing)),
+    strategies,
+    comparisons: pairs.map(([a, b]) => ({
+      complexity: a.complexity,
+      ...compare(a.returns, b.returns, scoring),
+    })),
+    crossover: {
+      overDraws: crossover(pairs, ({ overDraws }) => overDraws.sharpe?.mean),
+      meanPortfolio: crossover(pairs, ({ sharpe }) => sharpe),
+    },
+    holdings,
+  };
+}

@@ -1,0 +1,39 @@
+import { comparePeriod, InputError } from '@factorlab/core';
+
+export interface Span {
+  /** The positions of the first and the last date scored. */
+  first: number;
+  last: number;
+}
+
+/** The dates to score, given that returns run from position `start` to position `end`. */
+export function scoredSpan(
+  dates: readonly string[],
+  [start, end]: [number, number],
+  { window, from, to }: { window: number; from?: string; to?: string },
+  fewest: number,
+): Span {
+  const earliest = start + window;
+  const asked = from === undefined ? earliest : dates.filter((date) => comparePeriod(date, from) < 0).length;
+  const last =
+    to === undefined
+      ? end
+      : Math.min(
+          end,
+          dates.findLastIndex((date) => comparePeriod(date, to) <= 0),
+        );
+  if (end - earliest + 1 < fewest) {
+    throw new InputError(
+      `The data have ${Math.max(0, end - start + 1)} periods of returns, and this needs ${window + fewest}: ` +
+        `a window of ${window}${fewest > 0 ? `, then ${fewest} to score` : ''}. Lower \`window\`, or use a longer history.`,
+    );
+  }
+  const first = Math.max(asked, earliest);
+  if (last - first + 1 < fewest) {
+    throw new InputError(
+      `\`from\` and \`to\` leave fewer than ${fewest} dates to score. ` +
+        `With a window of ${window}, dates from ${dates[earliest]} to ${dates[end]} can be scored.`,
+    );
+  }
+  return { first, last };
+}

@@ -1,0 +1,114 @@
+// One draw of random features, taken through time.
+import { setImmediate } from 'node:timers/promises';
+import { InputError, parseSettings, type Job, type Panel, type SparseVector } from '@factorlab/core';
+import type { z } from 'zod';
+import { ownPricingErrors } from './distance.js';
+import { FEATURE_PRECISION, Features } from './features.js';
+import { meanGaps } from './gap.js';
+import { averageOf } from './history.js';
+import { checkIn } from './progress.js';
+import { rankCharacteristics } from './ranks.js';
+import { DENSE, RollingSdf, SPARSE, type Estimators, type Fit } from './rolling.js';
+import { Sample } from './sample.js';
+import { curveSettings, draw, MOST_FEATURES, type FeatureSettings } from './settings.js';
+import { trackOf, type Track } from './track.js';
+
+/** The estimators whose stock weights are worked out. */
+export const HELD = [SPARSE, DENSE];
+
+export interface Draw {
+  /** Every estimator at every complexity. */
+  tracks: (Track & { complexity: number; features: number })[];
+  /** At the highest complexity, on each date from the one before the first score to the last. */
+  loadings: SparseVector[];
+  /** Likewise: for each date, the weights of basis pursuit and of ridgeless on that date's assets. */
+  weights: Float32Array[][];
+}
+
+export function featureCount(complexity: number, window: number): number {
+  const features = Math.max(1, Math.round(complexity * window));
+  if (features <= MOST_FEATURES && features * window <= 2e8) return features;
+  throw new InputError(
+    `A \`complexity\` of ${complexity} with a \`window\` of ${window} is ${features} features. The limit is ` +
+      `${Math.min(MOST_FEATURES, Math.floor(2e8 / window))} for that window. Lower either.`,
+  );
+}
+
+interface Pass {
+  sizes: number[];
+  draw: number;
+  /** The positions of the first and the last date on which to fit. */
+  first: number;
+  last: number;
+  /** The position of the last date whose returns are used. */
+  known: number;
+}
+
+/** On each date: fit, form weights, and only then learn the next period's factor returns. */
+export async function roll(sample: Sample, pass: Pass, settings: FeatureSettings & Estimators, job: Job) {
+  const { sizes, draw, first, last, known } = pass;
+  const characteristics = sample.characteristics.length;
+  const shape = { features: sizes[sizes.length - 1], characteristics, portfolios: HELD.length, draw };
+  const features = new Features(shape, settings);
+  const rolling = new RollingSdf(sizes, settings, FEATURE_PRECISION);
+  const dates: { fits: Fit[]; held: Fit[]; weights: Float32Array[] }[] = [];
+  const start = first - settings.window;
+  try {
+    for (let t = start; t <= last; t++) {
+      await checkIn(job, { stage: sample.panel.dates[t], done: t - start, total: last - start + 1 });
+      const section = sample.section(t);
+      const fit = (level: number) => (t < first ? [] : rolling.fit(level, sample.panel.dates[t]));
+      const top = fit(sizes.length - 1);
+      const held = top.slice(0, HELD.length);
+      const returns = t < known ? sample.earnings(t, section).returns : undefined;
+      // The lower levels are fitted on this thread while the others make a start on the features.
+      const [{ factors, weights }, lower] = await Promise.all([
+        features.apply(
+          rankCharacteristics(section),
+          returns ?? new Float64Array(section.members.length),
+          held.map((heldFit) => rolling.loadings(heldFit)),
+        ),
+        setImmediate().then(() => sizes.slice(1).flatMap((_, level) => fit(level))),
+      ]);
+      if (returns) rolling.history.add(factors);
+      if (t >= first) dates.push({ fits: [...lower, ...top], held, weights });
+    }
+  } finally {
+    await features.dispose();
+  }
+  return { rolling, dates };
+}
+
+const drawSettings = curveSettings.extend({ draw });
+
+/** Every estimator at every complexity, for one draw of the features. Draws are independent of each other. */
+export async function sdfDraw(panel: Panel, options: z.input<typeof drawSettings> & Job = {}): Promise<Draw> {
+  const settings = parseSettings(drawSettings, options);
+  const grid = [...new Set(settings.complexity)].sort((a, b) => a - b);
+  const sizes = grid.map((complexity) => featureCount(complexity, settings.window));
+  const sample = new Sample(panel, settings, 2);
+  const pass = {
+    sizes,
+    draw: settings.draw,
+    first: sample.first - 1,
+    last: sample.lastFormed,
+    known: sample.last,
+  };
+  const { rolling, dates } = await roll(sample, pass, settings, options);
+
+  const scored = rolling.history.rows.slice(settings.window);
+  const pricingErrors = ownPricingErrors(scored, sizes, FEATURE_PRECISION);
+  const meanGapOf = meanGaps(rolling.history, averageOf(scored));
+  const tracks = dates[0].fits.map(({ level }, k) => {
+    const outcomes = dates
+      .slice(0, scored.length)
+      .map(({ fits }) => ({ fit: fits[k], payoff: rolling.payoff(fits[k]), meanGap: meanGapOf(fits[k]) }));
+    const track = trackOf(outcomes, pricingErrors[level], settings.supportThreshold);
+    return { ...track, complexity: grid[level], features: sizes[level] };
+  });
+  return {
+    tracks,
+    loadings: dates.flatMap(({ held: [{ rule }] }) => ('sparse' in rule ? [rule.sparse] : [])),
+    weights: dates.map(({ weights }) => weights),
+  };
+}

@@ -1,0 +1,124 @@
+/** One period's factor returns. */
+export type Row = Float32Array | Float64Array;
+
+/** Loops over four rows at once run much faster than over one. Past the end, the last row stands in. */
+const fourFrom = (rows: readonly Row[], k: number) =>
+  [0, 1, 2, 3].map((i) => rows[Math.min(k + i, rows.length - 1)]);
+
+/** Adds the inner product of `row` with each of `others`, over the factors from `start` up to `end`, to `totals`. */
+function addProducts(
+  totals: Float64Array,
+  row: Row,
+  others: readonly Row[],
+  start: number,
+  end: number,
+): void {
+  const last = others.length - 1;
+  for (let k = 0; k <= last; k += 4) {
+    const [a, b, c, d] = fourFrom(others, k);
+    let sumA = 0;
+    let sumB = 0;
+    let sumC = 0;
+    let sumD = 0;
+    for (let p = start; p < end; p++) {
+      const value = row[p];
+      sumA += value * a[p];
+      sumB += value * b[p];
+      sumC += value * c[p];
+      sumD += value * d[p];
+    }
+    [sumA, sumB, sumC, sumD].slice(0, last - k + 1).forEach((total, i) => (totals[k + i] += total));
+  }
+}
+
+/** The inner products of `row` with each of `others`, over the first `sizes[level]` factors, in one pass. */
+export function nestedProducts(row: Row, others: readonly Row[], sizes: readonly number[]): Float64Array[] {
+  const totals = new Float64Array(others.length);
+  return sizes.map((size, level) => {
+    addProducts(totals, row, others, sizes[level - 1] ?? 0, size);
+    return totals.slice();
+  });
+}
+
+/**
+ * Factor returns so far, and the views of a window that the estimators need. A level is the first `sizes[level]`
+ * factors. A window is named by `end`, the number of the period that follows it.
+ */
+export class History {
+  readonly rows: Row[] = [];
+  /** The latest window as factors x months. A new month takes the place of the oldest. */
+  readonly #latest: Float64Array;
+  /** For each period and level, its inner products with the `window` periods before it, then with itself. */
+  readonly #products: Float64Array[][] = [];
+
+  constructor(
+    readonly sizes: readonly number[],
+    readonly window: number,
+  ) {
+    this.#latest = new Float64Array(sizes[sizes.length - 1] * window);
+  }
+
+  add(row: Row): void {
+    writeMonth(this.#latest, row, this.rows.length % this.window, this.window);
+    this.rows.push(row);
+    this.#products.push(nestedProducts(row, this.rows.slice(-this.window - 1), this.sizes));
+  }
+
+  /** The latest window as factors x months, with the months in no particular order. */
+  byFactor(level: number): Float64Array {
+    return this.#latest.subarray(0, this.sizes[level] * this.window);
+  }
+
+  /** A window as months x factors. */
+  byMonth(level: number, end: number): Float64Array {
+    const size = this.sizes[level];
+    const matrix = new Float64Array(this.window * size);
+    this.rows.slice(end - this.window, end).forEach((row, t) => matrix.set(row.subarray(0, size), t * size));
+    return matrix;
+  }
+
+  /** F F' for a window. */
+  gram(level: number, end: number): Float64Array {
+    const { window } = this;
+    const gram = new Float64Array(window * window);
+    for (let i = 0; i < window; i++) {
+      const products = this.#products[end - window + i][level];
+      const first = products.length - 1 - i;
+      for (let j = 0; j <= i; j++) gram[i * window + j] = gram[j * window + i] = products[first + j];
+    }
+    return gram;
+  }
+
+  /** F f, where f is the period that follows the window. */
+  nextProducts(level: number, end: number): Float64Array {
+    return this.#products[end][level].subarray(0, this.window);
+  }
+
+  /** F' x: the loadings that a weight for each month of a window stands for. */
+  combine(level: number, end: number, weights: Float64Array): Float64Array {
+    const loadings = new Float64Array(this.sizes[level]);
+    const rows = this.rows.slice(end - this.window, end);
+    const padded = Float64Array.of(...weights, 0, 0, 0);
+    for (let t = 0; t < rows.length; t += 4) {
+      const [a, b, c, d] = fourFrom(rows, t);
+      const wa = padded[t];
+      const wb = padded[t + 1];
+      const wc = padded[t + 2];
+      const wd = padded[t + 3];
+      for (let p = 0; p < loadings.length; p++)
+        loadings[p] += wa * a[p] + wb * b[p] + (wc * c[p] + wd * d[p]);
+    }
+    return loadings;
+  }
+}
+
+export function writeMonth(byFactor: Float64Array, row: Row, month: number, window: number): void {
+  for (let p = 0, at = month; at < byFactor.length; p++, at += window) byFactor[at] = row[p];
+}
+
+/** The mean of several series, entry by entry. */
+export function averageOf(series: readonly ArrayLike<number>[]): Float64Array {
+  const total = new Float64Array(series[0].length);
+  for (const values of series) for (let i = 0; i < total.length; i++) total[i] += values[i];
+  return total.map((value) => value / series.length);
+}

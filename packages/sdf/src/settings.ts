@@ -1,0 +1,101 @@
+import { period, seed } from '@factorlab/core';
+import { engineSettings } from '@factorlab/tensor/settings';
+import { z } from 'zod';
+
+export const MOST_FEATURES = 1_000_000;
+
+const penalties = z.array(z.number().positive());
+
+const windowSettings = z.object({
+  window: z.int().min(2).max(1000).default(60).describe('Periods on which each SDF is fitted'),
+  from: period.optional().describe('First date scored (default: the first after a full window)'),
+  to: period.optional().describe('Last date scored (default: the last)'),
+});
+
+export const fitSettings = windowSettings.extend({
+  ridge: penalties.default([]).describe('Penalties z of ridge SDFs to add'),
+  lasso: penalties.default([]).describe('Penalties of lasso SDFs to add'),
+  components: z
+    .array(z.int().min(1))
+    .default([1, 3, 5, 10])
+    .describe('Numbers of principal components in the benchmark SDFs'),
+  supportThreshold: z
+    .number()
+    .gt(0)
+    .lt(1)
+    .default(0.1)
+    .describe('A loading counts as large above this share of the largest'),
+  targetVolatility: z
+    .number()
+    .positive()
+    .max(1)
+    .default(0.1)
+    .describe('Yearly volatility at which SDFs are compared on equal terms'),
+  seed,
+});
+
+/** Which assets and characteristics are used, and how they become features. */
+const featureSettings = windowSettings.extend({
+  featureMap: z
+    .enum(['cosine', 'pairs', 'product'])
+    .default('cosine')
+    .describe('Kind of random feature; product is far faster, but its features are dependent'),
+  bandwidths: z
+    .array(z.number().positive().max(100))
+    .min(1)
+    .default([0.5, 0.6, 0.7, 0.8, 0.9, 1])
+    .describe('Each frequency takes one of these as its standard deviation'),
+  maxCharacteristics: z
+    .int()
+    .min(1)
+    .default(130)
+    .describe('Keep this many characteristics: those with the fewest gaps in the first window'),
+  maxMissing: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0.3)
+    .describe('Leave out an asset on a date when it lacks more than this share of them'),
+  sizeGroup: z
+    .enum(['all', 'large', 'middle', 'small'])
+    .default('all')
+    .describe("Use only this third of each date's assets, by size"),
+  delistingReturn: z.number().min(-1).max(1).default(0).describe('What an asset with no next return earns'),
+  seed,
+  ...engineSettings.shape,
+});
+
+export const draw = z.int().min(1).default(1).describe('Which draw of the random features to use');
+
+const draws = z.int().min(1).max(1000).default(20).describe('Independent draws of the random features');
+const complexity = z.number().positive();
+const cost = z.number().min(0).max(10_000);
+
+export const factorSettings = featureSettings.extend({
+  features: z.int().min(1).max(MOST_FEATURES).default(600).describe('Number of managed factors'),
+  draw,
+});
+
+export const curveSettings = featureSettings.extend({
+  ...fitSettings.shape,
+  complexity: z
+    .array(complexity)
+    .min(1)
+    .max(100)
+    .default([0.1, 0.2, 0.5, 0.8, 1, 1.2, 1.5, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000])
+    .describe('Numbers of features, as multiples of the window'),
+  draws,
+  ridge: penalties.default([1e-5, 1e-3, 0.1, 1, 10]).describe(fitSettings.shape.ridge.description!),
+  buyCost: cost.default(7.5).describe('Cost of buying, in basis points'),
+  sellCost: cost.default(12.5).describe('Cost of selling, in basis points'),
+});
+
+export const weightSettings = featureSettings.omit({ to: true }).extend({
+  date: period.optional().describe('Date on which the weights are formed (default: the latest)'),
+  complexity: complexity.default(5000).describe('Number of features, as a multiple of the window'),
+  draws,
+});
+
+export type FitSettings = z.output<typeof fitSettings>;
+export type FeatureSettings = z.output<typeof featureSettings>;
+export type CurveSettings = z.output<typeof curveSettings>;

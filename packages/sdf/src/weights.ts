@@ -1,0 +1,50 @@
+import {
+  comparePeriod,
+  InputError,
+  latestSection,
+  parseSettings,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
+import type { z } from 'zod';
+import { featureCount, HELD, roll } from './draw.js';
+import { averageWeights, type Weights } from './holdings.js';
+import { eachDraw } from './progress.js';
+import { Sample } from './sample.js';
+import { weightSettings } from './settings.js';
+
+/**
+ * The positions that basis pursuit and ridgeless take on one date, averaged over draws. They are those of
+ * `sdfCurve` with the same settings, but cost one window in place of the whole history.
+ */
+export async function sdfWeights(
+  panel: Panel,
+  options: z.input<typeof weightSettings> & Job = {},
+): Promise<(Weights & { name: string })[]> {
+  const settings = parseSettings(weightSettings, options);
+  const { date, complexity, window } = settings;
+  const sizes = [featureCount(complexity, window)];
+  const sample = new Sample(panel, settings, 0);
+  const latest = latestSection(panel);
+  const formable = panel.dates.slice(0, latest + 1);
+  const t = date === undefined ? latest : formable.findLastIndex((day) => comparePeriod(day, date) === 0);
+  if (t < sample.first - 1) {
+    throw new InputError(
+      `No weights can be formed on ${date ?? 'the latest date'}. Set \`date\` to one of the panel's, from ${panel.dates[sample.first - 1]} to ${panel.dates[latest]}.`,
+    );
+  }
+
+  const estimators = { ...settings, ridge: [], lasso: [], components: [] };
+  const draws = await eachDraw(settings.draws, options, async (draw, job) => {
+    const { dates } = await roll(sample, { sizes, draw, first: t, last: t, known: t }, estimators, job);
+    return dates[0].weights;
+  });
+  return HELD.map((estimator, k) => ({
+    name: `${estimator}-c${complexity}`,
+    ...averageWeights(
+      sample,
+      t,
+      draws.map((weights) => weights[k]),
+    ),
+  }));
+}
