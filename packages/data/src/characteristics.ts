@@ -18,10 +18,15 @@ const NOT_CHARACTERISTICS = [
   },
   {
     reason: 'dated later',
+    leaks: true,
     matches: oneOf(
-      ['dlret', 'dlretx', 'dlstcd', 'dlprc', 'nextret', 'fwdret', 'fret', 'target', 'label'],
-      /(^|_)(lead|next|fwd|forward|future|ahead)(\d+[a-z]?)?(_|$)|(^|_)ret(urn)?_(f\d+|tp\d+|t_1|t1)$/,
+      ['dlret', 'dlretx', 'dlstcd', 'dlprc', 'nextret', 'fwdret', 'fret'],
+      /(^|_)(lead|next|future|ahead)(\d+[a-z]?)?(_|$)|(^|_)ret(urn)?_(f\d+|tp\d+|t_1|t1)$/,
     ),
+  },
+  {
+    reason: 'perhaps dated later',
+    matches: oneOf(['target', 'label'], /(^|_)(fwd|forward)(\d+[a-z]?)?(_|$)/),
   },
   {
     reason: 'an identifier',
@@ -86,7 +91,7 @@ export function requireKnownThen(source: Source, roles: Roles, name: string, set
   const column = requireColumn(source, name, setting);
   const key = nameKey(source.names[column]);
   const reason =
-    column === roles.nextReturn || USUAL.nextReturn.includes(key)
+    column === roles.nextReturn
       ? "next period's return"
       : NOT_CHARACTERISTICS.find(({ leaks, matches }) => leaks && matches(key))?.reason;
   if (!reason) return column;

@@ -40,11 +40,11 @@ export function parseNumber(text: string, decimal: DecimalMark): number | undefi
   return Number(`${mantissa}e${Number(exponent) - 2}`);
 }
 
-/** Whether most of a column's cells are words. */
+/** Whether most of a column's cells are words, and none is plainly a measurement. */
 export function mostlyText(cells: string[]): boolean {
   // A number with the other decimal mark is a fault to report, not a word.
   const isWord = (cell: string) => (parseNumber(cell, 'point') ?? parseNumber(cell, 'comma')) === undefined;
-  return cells.filter(isWord).length > cells.length / 2;
+  return cells.filter(isWord).length > cells.length / 2 && !cells.some(isFraction);
 }
 
 const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));

@@ -135,6 +135,11 @@ describe('a file that cannot be read says why', () => {
       body(4, (cell) => (cell === '2' ? 'two' : cell)),
       /line 5: "two" in column "value"/,
     ],
+    [
+      'an unknown word for a gap',
+      written((cell, j, i) => (j === 4 && i > 1 ? 'missing' : cell)),
+      /line 3: "missing"/,
+    ],
     ['a short row', [...CLEAN, '10001,2020-01-31,0.0'], /line 6 has 3 cells/],
     ['a long row', [...CLEAN, '10001,2020-01-31,0.01,4,766.18,1'], /line 6 has 6 cells/],
     [
