@@ -3,7 +3,8 @@ import { InputError } from '../errors.js';
 import { checkedReturns, finiteOrNull } from '../measures/series.js';
 import { ridge } from '../regression/ridge.js';
 import { addScaled, combineRows } from '../regression/span.js';
-import { standardDeviation, sum } from '../statistics.js';
+import { standardDeviation } from '../statistics.js';
+import { neweyWest, usualLags } from './hac.js';
 
 export interface Alpha {
   /** The intercept, per period. */
@@ -19,7 +20,7 @@ export interface Alpha {
 export function alpha(
   returns: ArrayLike<number>,
   factors: readonly ArrayLike<number>[],
-  lags = Math.floor(4 * (returns.length / 100) ** (2 / 9)),
+  lags = usualLags(returns.length),
 ): Alpha {
   const y = checkedReturns(returns);
   const n = y.length;
@@ -51,11 +52,7 @@ export function alpha(
   const { slopes, residual } = regress(y.map((value) => value - intercept));
 
   const influence = residual.map((error, t) => (error * constant[t]) / spread);
-  const covariances = Array.from({ length: Math.min(lags, n - 1) + 1 }, (_, lag) => {
-    const weight = lag === 0 ? 1 : 2 * (1 - lag / (lags + 1));
-    return weight * dot(influence, influence, n - lag, lag);
-  });
-  const standardError = Math.sqrt(sum(covariances));
+  const standardError = neweyWest(influence, lags);
   return {
     alpha: intercept,
     standardError,
