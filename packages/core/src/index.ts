@@ -4,6 +4,7 @@ export * from './distribution.js';
 export * from './errors.js';
 export * from './job.js';
 export * from './measures/index.js';
+export * from './memory.js';
 export * from './panel.js';
 export * from './payoffs/index.js';
 export * from './random.js';
