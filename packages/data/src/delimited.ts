@@ -1,30 +1,20 @@
-import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { InputError, type Job } from '@factorlab/core';
 import { findLayout, isNote, type Layout } from './layout.js';
-import { isGap, mostlyText, parseNumber, parsePlain, type DecimalMark } from './numbers.js';
+import { isGap, mostlyText, parseNumber, parsePlain } from './numbers.js';
 import { Records } from './records.js';
-import { place, type Columns, type Request, type Source } from './source.js';
+import { place, type Columns, type Opening, type Request, type Source } from './source.js';
+import { PIECE, pieces, type Text } from './text.js';
 
-interface TextFile {
-  file: string;
-  bytes: number;
-  gzip: boolean;
-}
-
-const PIECE = 1 << 20;
 const BLOCK_ROWS = 1024;
 
-/** Opens CSV or TSV text, plain or gzipped. */
-export async function openDelimited(
-  text: TextFile,
-  options: { table?: string; decimal?: DecimalMark } & Job,
-): Promise<Source> {
+/** Opens CSV or TSV text. */
+export async function openDelimited(text: Text, options: Opening): Promise<Source> {
   const { file } = text;
   const head: Buffer[] = [];
+  let length = 0;
   for await (const piece of pieces(text, { signal: options.signal })) {
-    if (head.push(piece) > 1 && !options.table) break;
+    head.push(piece);
+    if ((length += piece.length) >= 2 * PIECE && !options.table) break;
   }
   if (head[0].includes(0)) throw notUtf8(file);
   const layout = findLayout(file, Buffer.concat(head), options);
@@ -37,7 +27,7 @@ export async function openDelimited(
   const sample = names.map((_, j) => layout.rows.map((row) => row[j] ?? '').filter((cell) => !isGap(cell)));
   return {
     file,
-    format: 'csv',
+    format: text.format,
     names,
     sample,
     isText: sample.map(mostlyText),
@@ -51,29 +41,9 @@ function notUtf8(file: string, line?: number): InputError {
   return new InputError(`${where}: the text is not UTF-8. Save the file as "CSV UTF-8", or as Parquet.`);
 }
 
-/** The file's text in pieces, and then a line feed, in case it lacks a last one. */
-async function* pieces({ file, bytes, gzip }: TextFile, { signal, onProgress }: Job): AsyncGenerator<Buffer> {
-  const raw = createReadStream(file, { highWaterMark: PIECE });
-  // A failure in the pipeline is thrown by the loop below.
-  const stream = gzip ? pipeline(raw, createGunzip({ chunkSize: PIECE }), () => undefined) : raw;
-  try {
-    for await (const piece of stream) {
-      signal?.throwIfAborted();
-      yield piece as Buffer;
-      onProgress?.({ stage: 'reading', done: raw.bytesRead, total: bytes });
-    }
-  } catch (error) {
-    if (signal?.aborted || !(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
-    throw new InputError(`${place(file)} is cut short or corrupt. Download or compress it again.`, {
-      cause: error,
-    });
-  }
-  yield Buffer.from('\n');
-}
-
 /** Calls `visit` with `records` on each row of data. */
 async function eachRow(
-  text: TextFile,
+  text: Text,
   layout: Layout,
   width: number,
   records: Records,
@@ -103,7 +73,7 @@ async function eachRow(
 }
 
 async function readColumns(
-  text: TextFile,
+  text: Text,
   layout: Layout,
   width: number,
   request: Request,
@@ -175,6 +145,6 @@ async function readColumns(
     },
     faults,
     percentSigns,
-    locate: (row) => `line ${lines[row]}`,
+    locate: (row) => `${text.format === 'xlsx' ? 'row' : 'line'} ${lines[row]}`,
   };
 }

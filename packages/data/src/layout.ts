@@ -34,7 +34,7 @@ export function findLayout(
   const french = FRENCH.test(head.toString('utf8', 0, 2000));
   if (options.table && !french) {
     throw new InputError(
-      `\`table\` is for the stacked tables of French's files, and ${place(file)} is not one.`,
+      `\`table\` is for workbooks, zip archives of several files and French's files, and ${place(file)} is none of these.`,
     );
   }
   const all = split(file, head, delimiter, options.table ? Infinity : SAMPLE_ROWS);

@@ -1,32 +1,21 @@
 import { open, stat } from 'node:fs/promises';
-import { InputError, quoteNames, type Job } from '@factorlab/core';
-import type { z } from 'zod';
+import { InputError, quoteNames } from '@factorlab/core';
 import { openDelimited } from './delimited.js';
 import { isFraction } from './numbers.js';
 import { openParquet } from './parquet.js';
-import type { tableSettings } from './settings.js';
-import { place, plainId, type Source } from './source.js';
+import { place, plainId, type Opening, type Source } from './source.js';
+import { textFile } from './text.js';
 
 /** Formats that are not read, by their first bytes in hexadecimal. */
 const REFUSED: [RegExp, string][] = [
-  [/^504b0304/, 'a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV'],
-  [/^d0cf11e0/, 'an Excel workbook. Save the sheet as CSV'],
+  [/^d0cf11e0/, 'an .xls workbook, or one with a password. Save it as .xlsx, without one'],
   [/^(4152524f5731|46454131|ffffffff)/, 'an Arrow or Feather file. Save it as Parquet'],
   [/^(28b52ffd|fd377a58|425a683.3141)/, 'compressed, but not with gzip. Unpack it first'],
 ];
 
 /** Opens a local file, in the format that its first bytes show. */
-export async function openSource(
-  file: string,
-  options: z.output<typeof tableSettings> & Job,
-): Promise<Source> {
-  const { bytes, magic } = await peek(file);
-  const refused = REFUSED.find(([start]) => start.test(magic));
-  if (refused) throw new InputError(`${place(file)} is ${refused[1]}.`);
-  const source = magic.startsWith('50415231')
-    ? await openParquet(file, options)
-    : await openDelimited({ file, bytes, gzip: magic.startsWith('1f8b') }, options);
-
+export async function openSource(file: string, options: Opening): Promise<Source> {
+  const source = await openFile(file, options);
   const names = source.names.map(plainId);
   if (source.names.some(isFraction)) {
     throw new InputError(
@@ -45,6 +34,15 @@ export async function openSource(
     return columns;
   };
   return { ...source, names, read };
+}
+
+async function openFile(file: string, options: Opening): Promise<Source> {
+  const { bytes, magic } = await peek(file);
+  const refused = REFUSED.find(([start]) => start.test(magic));
+  if (refused) throw new InputError(`${place(file)} is ${refused[1]}.`);
+  if (magic.startsWith('504b0304')) return (await import('./zip.js')).openZip(file, options);
+  if (magic.startsWith('50415231')) return openParquet(file, options);
+  return openDelimited(textFile(file, bytes, magic.startsWith('1f8b')), options);
 }
 
 async function peek(file: string): Promise<{ bytes: number; magic: string }> {

@@ -6,13 +6,13 @@ import type { Periods } from './periods.js';
 import { riskFreeRates } from './rates.js';
 import { findRoles } from './roles.js';
 import { readSettings } from './settings.js';
-import { place } from './source.js';
+import { place, type Source } from './source.js';
 import { readWide } from './wide.js';
 
 /** How a panel was read. */
 export interface PanelSource {
   file: string;
-  format: 'csv' | 'parquet';
+  format: Source['format'];
   /** Long has a row for each asset and date; wide has dates down and assets across. */
   shape: 'long' | 'wide';
   /** Rows of data in the file, before any screen. */

@@ -20,7 +20,7 @@ export function readKeys(source: Source, columns: Columns, roles: Roles, dateOrd
   const dayOfRow = readDays(file, names[roles.date], columns, columns.texts.get(roles.date)!, dateOrder);
   const { codes, values } = columns.texts.get(roles.id) ?? {
     codes: new Int32Array(columns.rows),
-    values: [basename(file).replace(/(?<=.)(\.(csv|tsv|txt|parquet|gz))+$/i, '')],
+    values: [basename(file).replace(/(?<=.)(\.(csv|tsv|txt|parquet|gz|zip|xlsx|arrow|feather))+$/i, '')],
   };
   const ids = values.map(plainId);
   const blank = ids.findIndex((id) => /^(|nan|NaN|<NA>|#N\/A)$/.test(id));

@@ -6,7 +6,7 @@ const name = z.string().min(1).optional();
 /** How the cells of any file are read. */
 export const tableSettings = z.object({
   table: name.describe(
-    'Words from the title of the table to read, where a file stacks several (default: the first)',
+    "A workbook's sheet, a file in a zip archive, or words from the title of one of French's tables (default: the first sheet or table)",
   ),
   decimal: z
     .enum(['point', 'comma'])
@@ -52,7 +52,7 @@ export const readSettings = rowSettings.extend({
     ),
 });
 
-export const featureSettings = rowSettings.omit({ table: true }).extend({
+export const featureSettings = rowSettings.extend({
   price: name.describe(
     'Column of prices adjusted for splits and dividends (default: adj_close, unless there are returns)',
   ),

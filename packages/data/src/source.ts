@@ -1,4 +1,8 @@
-import { InputError, quoteNames } from '@factorlab/core';
+import { InputError, quoteNames, type Job } from '@factorlab/core';
+import type { z } from 'zod';
+import type { tableSettings } from './settings.js';
+
+export type Opening = z.output<typeof tableSettings> & Job;
 
 /** A column of text, with each distinct value stored once. */
 export interface Coded {
@@ -32,7 +36,7 @@ export interface Columns {
 /** An open file of any format. A new format is one more implementation of this. */
 export interface Source {
   file: string;
-  format: 'csv' | 'parquet';
+  format: 'csv' | 'xlsx' | 'parquet' | 'arrow';
   names: string[];
   /** For each column, its first cells that are not gaps. */
   sample: string[][];
@@ -97,4 +101,13 @@ export function numbersOf(source: Source, columns: Columns, column: number): Flo
 /** An id in one spelling: accents are composed, and `10001.0`, from a program that stored a float, is `10001`. */
 export function plainId(text: string): string {
   return text.normalize().replace(/^(\d+)[.,]0+$/, '$1');
+}
+
+/** The error for a file that a library could not decode. */
+export function damaged(file: string, format: string, cause: unknown): InputError {
+  const [detail] = (cause instanceof Error ? cause.message : String(cause)).split('\n');
+  return new InputError(
+    `${place(file)} cannot be read as ${format}. If it is cut short or corrupt, download or export it again. (${detail})`,
+    { cause },
+  );
 }

@@ -49,6 +49,8 @@ describe('the same panel, saved another way', () => {
     'German dates': body(1, (cell) => cell.split('-').reverse().join('.')),
     'rows reversed': [CLEAN[0], ...CLEAN.slice(1).reverse()],
     'a column of notes': CLEAN.map((line, i) => `${line},${i ? '"a, ""b""\nc"' : 'notes'}`),
+    'UTF-16': Buffer.from(`\uFEFF${CLEAN.join('\r\n')}`, 'utf16le'),
+    'big-endian UTF-16': Buffer.from(`\uFEFF${CLEAN.join('\n')}`, 'utf16le').swap16(),
     gzip: gzipSync(CLEAN.join('\n')),
   };
 
@@ -151,7 +153,7 @@ describe('a file that cannot be read says why', () => {
     ['no header', ['2020-01-31,0.01,0.02', '2020-02-29,0.01,0.03'], /Add a row of column names/],
     ['no rows', [CLEAN[0]], /no rows/],
     ['nothing', '', /holds no table/],
-    ['UTF-16', Buffer.from(`\uFEFF${CLEAN.join('\n')}`, 'utf16le'), /not UTF-8/],
+
     [
       'Latin-1 ids',
       Buffer.from('id,date,ret\nNestlé,2020-01-31,0.01', 'latin1'),
@@ -159,7 +161,7 @@ describe('a file that cannot be read says why', () => {
     ],
     ['half a gzip file', zipped.subarray(0, zipped.length / 2), /cut short/],
     ['half a Parquet file', 'PAR1 and no more of it', /cannot be read as Parquet/],
-    ['a workbook', 'PK\x03\x04', /Excel workbook/],
+    ['half a workbook', 'PK\x03\x04', /cut short/],
     ['Feather', 'ARROW1\0\0', /Feather/],
   ])('%s', async (_, text, message) => expect(await refusal(read(text))).toMatch(message));
 

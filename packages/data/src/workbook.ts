@@ -1,0 +1,32 @@
+import { InputError, quoteNames } from '@factorlab/core';
+import readExcelFile from 'read-excel-file/node';
+import { openDelimited } from './delimited.js';
+import { damaged, findColumn, place, type Opening, type Source } from './source.js';
+
+/** Opens a sheet as the CSV text that it would be saved as, so that titles, gaps and notes follow the same rules. */
+export async function openWorkbook(file: string, options: Opening): Promise<Source> {
+  const all = await readExcelFile(file).catch((error) => {
+    throw damaged(file, 'a workbook', error);
+  });
+  const sheets = all.filter(({ data }) => data.length > 0);
+  const names = sheets.map(({ sheet }) => sheet);
+  const { table, decimal = 'point' } = options;
+  const sheet = sheets[table === undefined ? 0 : findColumn(names, table)];
+  if (sheets.length === 0) throw new InputError(`${place(file)} is an empty workbook.`);
+  if (!sheet) {
+    throw new InputError(
+      `${place(file)} has no sheet ${JSON.stringify(table)}. Set \`table\` to one of ${quoteNames(names, 20)}.`,
+    );
+  }
+  const spell = (cell: unknown) => {
+    if (cell instanceof Date) return cell.toJSON()?.slice(0, 10) ?? '#VALUE!';
+    if (typeof cell === 'string') return `"${cell.replaceAll('"', '""').replace(/[\r\n]+/g, ' ')}"`;
+    if (cell === null) return '';
+    return decimal === 'point' ? JSON.stringify(cell) : `"${JSON.stringify(cell).replace('.', ',')}"`;
+  };
+  const text = Buffer.from(sheet.data.map((row) => row.map(spell).join()).join('\n'));
+  return openDelimited(
+    { file, format: 'xlsx', bytes: () => [[text, 1]] },
+    { ...options, table: undefined, decimal },
+  );
+}

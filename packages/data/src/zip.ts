@@ -1,0 +1,54 @@
+import { crc32 } from 'node:zlib';
+import { InputError, quoteNames } from '@factorlab/core';
+import { openPromise, type Entry } from 'yauzl';
+import { openDelimited } from './delimited.js';
+import { damaged, findColumn, place, type Opening, type Source } from './source.js';
+
+/** Folders, and the hidden files that macOS adds. */
+const CLUTTER = /\/$|(^|\/)\./;
+const TABLE = /\.(csv|tsv|txt)$/i;
+
+/** Opens a workbook, which is a zip archive too, or the text file in an archive. */
+export async function openZip(file: string, options: Opening): Promise<Source> {
+  const entries = await listEntries(file);
+  if (entries.some(({ fileName }) => fileName === 'xl/workbook.xml')) {
+    return (await import('./workbook.js')).openWorkbook(file, options);
+  }
+  const tables = entries.filter(({ fileName }) => TABLE.test(fileName));
+  const names = tables.map(({ fileName }) => fileName);
+  if (tables.length === 0) throw new InputError(`${place(file)} holds no CSV or TSV file. Unpack it first.`);
+  const entry = tables[tables.length === 1 ? 0 : findColumn(names, options.table ?? '')];
+  if (!entry) {
+    throw new InputError(
+      `${place(file)} holds several files. Set \`table\` to one of ${quoteNames(names, 20)}.`,
+    );
+  }
+  const table = tables.length === 1 ? options.table : undefined;
+  return openDelimited({ file, format: 'csv', bytes: () => unpack(file, entry) }, { ...options, table });
+}
+
+async function listEntries(file: string): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  try {
+    for await (const entry of (await openPromise(file)).eachEntry()) entries.push(entry);
+  } catch (error) {
+    throw damaged(file, 'a workbook or zip archive', error);
+  }
+  return entries.filter(({ fileName }) => !CLUTTER.test(fileName));
+}
+
+async function* unpack(file: string, entry: Entry): AsyncGenerator<[Buffer, number]> {
+  const archive = await openPromise(file, { autoClose: false });
+  let [length, checksum] = [0, 0];
+  try {
+    for await (const piece of (await archive.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+      checksum = crc32(piece, checksum);
+      yield [piece, (length += piece.length) / entry.uncompressedSize];
+    }
+    if (checksum !== entry.crc32) throw new Error('the checksum is wrong');
+  } catch (error) {
+    throw damaged(file, 'a zip archive', error);
+  } finally {
+    archive.close();
+  }
+}
