@@ -1,8 +1,11 @@
 // The ablation's own figures.
 import type { LossPoint } from '@factorlab/diffusion';
-import type { Figure, Heading } from '../report/figure.js';
+import { colourScale, type Figure, type Heading } from '../report/figure.js';
+import type { Model } from './plan.js';
 
-export interface PointAtK {
+export const placeOf = ({ family, factors }: Model) => ({ line: family, factors });
+
+interface PointAtK {
   line: string;
   factors: number;
   value: number | null | undefined;
@@ -38,7 +41,10 @@ export function againstK(
     ...references.map((reference) => ({ kind: 'reference', ...reference })),
   ].filter(({ value }) => value != null);
   const ks = [...new Set(points.map(({ factors }) => factors))].sort((a, b) => a - b);
+  const lines = [...new Set(points.map(({ line }) => line))];
   const only = (kind: string) => [{ filter: { field: 'kind', equal: kind } }];
+  // Lines stand a little apart, so that their bars do not hide one another.
+  const xOffset = { field: 'line', scale: { domain: lines, range: [-3 * lines.length, 3 * lines.length] } };
   const x = {
     field: 'factors',
     type: 'quantitative' as const,
@@ -57,23 +63,35 @@ export function againstK(
     ...heading,
     data,
     spec: {
-      encoding: { color: { field: 'line', scale: { domain: [...new Set(data.map(({ line }) => line))] } } },
+      encoding: {
+        color: {
+          field: 'line',
+          scale: colourScale(
+            lines,
+            references.map(({ line }) => line),
+          ),
+        },
+      },
       layer: [
         {
           transform: only('reference'),
           mark: { type: 'rule', strokeDash: [5, 4], strokeWidth: 1.3 },
           encoding: { y },
         },
-        { transform: only('seed'), mark: { type: 'point', opacity: 0.5, size: 20 }, encoding: { x, y } },
+        {
+          transform: only('seed'),
+          mark: { type: 'point', opacity: 0.5, size: 20 },
+          encoding: { x, xOffset, y },
+        },
         {
           transform: only('model'),
           mark: { type: 'rule', opacity: 0.45, strokeWidth: 2 },
-          encoding: { x, y: { ...y, field: 'low' }, y2: { field: 'high' } },
+          encoding: { x, xOffset, y: { ...y, field: 'low' }, y2: { field: 'high' } },
         },
         {
           transform: only('model'),
           mark: { type: 'line', point: true, strokeWidth: 2.2 },
-          encoding: { x, y },
+          encoding: { x, xOffset, y },
         },
       ],
     },

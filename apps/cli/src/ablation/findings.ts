@@ -6,7 +6,7 @@ import type { AblationSummary } from './study.js';
 
 const LEVEL = 0.05;
 
-export const basisPoints = (value: number | null | undefined) =>
+const basisPoints = (value: number | null | undefined) =>
   value == null ? 'n/a' : `${fixed(1e4 * value, 0)} bp`;
 
 export function portfolioTable({ strategies, simulated }: AblationSummary): Table {

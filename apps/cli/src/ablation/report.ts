@@ -1,17 +1,17 @@
-import { mean } from '@factorlab/core';
 import { holdingsOf, readBacktests, seriesOf, type NamedBacktest } from '../backtests.js';
 import { readCell } from '../cells.js';
 import { cumulativeFigure, weightsFigure } from '../report/charts.js';
 import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
-import { fixed, percent, withError } from '../table.js';
+import { fixed, withError } from '../table.js';
 import type { CellResult } from './cell.js';
-import { againstK, importanceFigure, lossFigure, type AgainstK } from './figures.js';
+import { againstK, importanceFigure, lossFigure, placeOf, type AgainstK } from './figures.js';
 import { findings, portfolioTable } from './findings.js';
+import { forecastSection } from './forecast-section.js';
 import type { Family } from './plan.js';
 import { FIXED_SET } from './strategies.js';
 import type { AblationSummary } from './study.js';
-import { excessValidationLosses, type Estimate, type ModelSummary, type StrategySummary } from './summary.js';
+import type { ModelSummary, StrategySummary } from './summary.js';
 
 type Section = Page['sections'][number];
 
@@ -22,7 +22,6 @@ const FAMILIES: Record<Family, string> = {
 };
 
 const familiesOf = (models: ModelSummary[]) => [...new Set(models.map(({ family }) => family))];
-const at = ({ family, factors }: ModelSummary) => ({ line: family, factors });
 const interval = (error: number | null | undefined) => (error == null ? null : 1.96 * error);
 
 function portfolios(summary: AblationSummary): Section {
@@ -32,7 +31,7 @@ function portfolios(summary: AblationSummary): Section {
     name: 'sharpe' | 'volatility' | 'effectiveHoldings' | 'trueUtility',
   ): Omit<AgainstK, 'axis'> => ({
     points: models.map((model) => ({
-      ...at(model),
+      ...placeOf(model),
       value: named(model.name)[name],
       margin:
         name === 'sharpe' || name === 'volatility'
@@ -42,7 +41,7 @@ function portfolios(summary: AblationSummary): Section {
     seeds: models.flatMap((model) =>
       model.seeds.length < 2 || name === 'trueUtility'
         ? []
-        : model.seeds.map((seed) => ({ ...at(model), value: seed[name] })),
+        : model.seeds.map((seed) => ({ ...placeOf(model), value: seed[name] })),
     ),
     references: [...baselines, ...(simulated ? ['oracle'] : [])].map((line) => ({
       line,
@@ -106,97 +105,6 @@ function tests({ comparisons, models, baselines }: AblationSummary): Section {
   };
 }
 
-function forecastFigures({ models, validation, simulated }: AblationSummary) {
-  const transformers = models.filter(({ family }) => family !== 'implicit');
-  const excess = excessValidationLosses(transformers);
-  const choice = againstK(
-    {
-      id: 'validation',
-      title: 'Validation loss above the best',
-      caption: 'This alone chooses k. Bars are one standard error of the paired difference.',
-    },
-    {
-      axis: { title: 'Denoising loss' },
-      points: transformers.map((model, i) => ({
-        ...at(model),
-        value: excess[i]?.mean,
-        margin: excess[i]?.standardError,
-      })),
-    },
-  );
-  const calibration = againstK(
-    {
-      id: 'calibration',
-      title: 'Realised over predicted volatility',
-      caption: "Of each model's own portfolio. Above 1, the model understates its risk.",
-    },
-    {
-      axis: { title: 'Ratio' },
-      points: models.map((model) => ({
-        ...at(model),
-        value: model.volatility.realised / model.volatility.predicted || null,
-      })),
-      references: [{ line: 'calibrated', value: 1 }],
-    },
-  );
-  const part = (id: string, title: string, caption: string, name: 'squaredBias' | 'variance') =>
-    againstK(
-      { id, title, caption },
-      {
-        axis: { title: 'Squared return', format: '.2~e' },
-        points: models.map((model) => ({ ...at(model), value: model.error?.[name] })),
-      },
-    );
-  const split = [
-    simulated
-      ? part('bias', 'Squared bias of predicted means', 'Against the true means.', 'squaredBias')
-      : part(
-          'bias',
-          'Squared bias of predicted means, plus noise',
-          'Against realised returns, whose noise is the same at every k.',
-          'squaredBias',
-        ),
-    part('variance', 'Variance of predicted means', 'Over seeds, on the same training data.', 'variance'),
-  ];
-  return [...(validation ? [choice] : []), calibration, ...(models[0].error ? split : [])];
-}
-
-function forecasts(summary: AblationSummary): Section {
-  const shown = (score: Estimate | null, format: (value?: number | null) => string) =>
-    withError(score?.mean, score?.standardError, format);
-  const pair = ({ predicted, realised }: ModelSummary['volatility']) =>
-    `${percent(predicted)} / ${percent(realised || null)}`;
-  const columns: Record<string, (model: ModelSummary) => string> = {
-    Model: ({ name }) => name,
-    'Validation loss': ({ validationLosses }) => fixed(mean(validationLosses) || null, 4),
-    'Test loss': ({ testLoss }) => fixed(testLoss?.mean, 4),
-    Energy: ({ energy }) => fixed(energy?.mean, 5),
-    Variogram: ({ variogram }) => fixed(variogram?.mean, 5),
-    '90% coverage': ({ coverage }) => shown(coverage, (value) => percent(value, 1)),
-    'Own risk': ({ volatility }) => pair(volatility),
-    'Market risk': ({ equalWeightVolatility }) => pair(equalWeightVolatility),
-    ...(summary.simulated && { 'True means': ({ trueMeanCorrelation }) => fixed(trueMeanCorrelation) }),
-  };
-  return {
-    heading: 'Forecasts',
-    text: [
-      'Scores of the whole distribution use every asset in every period, so they tell models apart far better than a Sharpe ratio. ' +
-        'Lower losses, energy scores and variogram scores are better. Risks are volatilities, predicted / realised, of ' +
-        `the model's own portfolio and of equal weight.${summary.simulated ? ' The last column correlates predicted means with the true ones.' : ''}`,
-      ...(summary.models[0].error
-        ? []
-        : ['Run with --seeds 3 or more to split the error into bias and variance.']),
-    ],
-    tables: [
-      {
-        head: Object.keys(columns),
-        rows: summary.models.map((model) => Object.values(columns).map((cell) => cell(model))),
-      },
-    ],
-    figures: forecastFigures(summary),
-  };
-}
-
 async function training(
   folder: RunFolder,
   { models, recommendedFactors }: AblationSummary,
@@ -243,7 +151,7 @@ export async function ablationReport(folder: RunFolder): Promise<Page> {
     sections: [
       portfolios(summary),
       tests(summary),
-      forecasts(summary),
+      forecastSection(summary),
       {
         heading: 'Cumulative returns',
         figures: summary.models.map((model) =>

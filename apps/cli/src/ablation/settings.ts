@@ -49,11 +49,14 @@ const studyFlags = z.object({
 export const ablateFlags = studyFlags.extend(panelFlags);
 
 /** The demo's market and models are small, so that it is quick. */
-export const DEMO_STEPS = 600;
+export const DEMO = { steps: 500, samplingSteps: 10 };
 export const demoFlags = studyFlags.extend({
   factors: factors.default([1, 3, 9, 100]).describe('Values of k to try'),
   compareSparsity: compareSparsity.default(true),
-  steps: trainSettings.shape.steps.describe(`Optimiser steps (default: ${DEMO_STEPS})`),
+  steps: trainSettings.shape.steps.describe(`Optimiser steps (default: ${DEMO.steps})`),
+  samplingSteps: sampleSettings.shape.samplingSteps.describe(
+    `Network passes for a draw (default: ${DEMO.samplingSteps})`,
+  ),
   draws: sampleSettings.shape.draws.describe('Scenarios for a date (default: twice the assets)'),
   ...simulateSettings.shape,
   assets: simulateSettings.shape.assets.unwrap().default(60).describe('Assets listed on each date'),

@@ -105,17 +105,19 @@ export function summariseModel(
     ...model,
     seeds: each,
     validationLosses: byMonth(seeds, (cell) => cell.validationLosses),
-    testLoss: estimate(byMonth(seeds, (cell) => cell.testLosses)),
-    energy: estimate(ofForecasts(({ scores }) => scores?.energy)),
-    variogram: estimate(ofForecasts(({ scores }) => scores?.variogram)),
+    testLosses: byMonth(seeds, (cell) => cell.testLosses),
+    energyScores: ofForecasts(({ scores }) => scores?.energy),
+    variogramScores: ofForecasts(({ scores }) => scores?.variogram),
     coverage: estimate(ofForecasts(({ scores }) => scores?.coverage)),
     volatility: {
       predicted: Math.sqrt(mean(ofForecasts(({ variance }) => variance))),
-      realised: Math.sqrt(mean(seeds.map(({ backtest }) => standardDeviation(returnsOf(backtest)) ** 2))),
+      realised:
+        each[0].volatility &&
+        Math.sqrt(mean(known(each.map(({ volatility }) => volatility)).map((value) => value ** 2))),
     },
     equalWeightVolatility: {
       predicted: Math.sqrt(mean(ofForecasts(({ equalWeightVariance }) => equalWeightVariance))),
-      realised: standardDeviation(equalWeightReturns),
+      realised: equalWeightReturns.length > 1 ? standardDeviation(equalWeightReturns) : null,
     },
     trueMeanCorrelation:
       truth && mean(ofForecasts((forecast) => correlation(forecast.mean, trueMeans(forecast, truth)))),
@@ -126,18 +128,16 @@ export function summariseModel(
 
 export type ModelSummary = ReturnType<typeof summariseModel>;
 
-/** Each model's validation loss above the best one's, month by month. All must be of one family. */
-export function excessValidationLosses(models: ModelSummary[]): (Estimate | null)[] {
-  const best = models.reduce((a, b) => (mean(b.validationLosses) < mean(a.validationLosses) ? b : a));
-  return models.map(({ validationLosses }) =>
-    estimate(validationLosses.map((loss, t) => loss - best.validationLosses[t])),
-  );
+/** How far each series of monthly scores lies above the one with the lowest mean. Pairing months removes most noise. */
+export function aboveBest(scores: number[][]): (Estimate | null)[] {
+  const best = scores.reduce((a, b) => (mean(b) < mean(a) ? b : a));
+  return scores.map((months) => estimate(months.map((score, t) => score - best[t])));
 }
 
 /** The smallest k whose validation loss is within one standard error of the best. Test months play no part. */
 export function recommend(models: ModelSummary[]): number | null {
   const main = models.filter(({ family }) => family === 'diffusion');
-  const found = excessValidationLosses(main).findIndex(
+  const found = aboveBest(main.map(({ validationLosses }) => validationLosses)).findIndex(
     (excess) => excess && excess.mean <= (excess.standardError ?? 0),
   );
   return main[found]?.factors ?? null;

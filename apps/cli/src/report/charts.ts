@@ -1,5 +1,5 @@
 // Figures that several studies draw.
-import type { Figure, Heading } from './figure.js';
+import { colourScale, type Figure, type Heading } from './figure.js';
 
 export interface ReturnSeries {
   name: string;
@@ -25,14 +25,20 @@ export function cumulativeFigure(heading: Heading, series: readonly ReturnSeries
     spec: {
       mark: 'line',
       encoding: {
-        x: { field: 'date', type: 'temporal', scale: { type: 'utc' }, title: null, axis: { tickCount: 6 } },
+        x: {
+          field: 'date',
+          type: 'temporal',
+          scale: { type: 'utc' },
+          title: null,
+          axis: { tickCount: 5, format: '%b %Y', formatType: 'utc' },
+        },
         y: {
           field: 'cumulativeReturn',
           type: 'quantitative',
           title: 'Cumulative return',
           axis: { format: '%' },
         },
-        color: { field: 'strategy', scale: { domain: names } },
+        color: { field: 'strategy', scale: colourScale(names.slice(0, 1), names.slice(1)) },
         strokeWidth: { condition: { test: { field: 'strategy', equal: names[0] }, value: 3 }, value: 1.4 },
       },
     },
@@ -45,8 +51,8 @@ export interface Holdings {
   weights: readonly number[];
 }
 
-/** The 25 assets with the largest mean weight, through time. Give figures the same `darkest` to compare them. */
-export function weightsFigure(heading: Heading, holdings: readonly Holdings[], darkest?: number): Figure {
+/** The 25 assets with the largest mean weight, through time.  */
+export function weightsFigure(heading: Heading, holdings: readonly Holdings[]): Figure {
   const byDate = holdings.map(({ ids, weights }) => new Map(ids.map((id, i) => [id, weights[i]])));
   const totals = new Map<string, number>();
   for (const [id, weight] of byDate.flatMap((held) => [...held]))
@@ -76,7 +82,7 @@ export function weightsFigure(heading: Heading, holdings: readonly Holdings[], d
         color: {
           field: 'weight',
           type: 'quantitative',
-          scale: { range: ['#f7fafd', '#6baed6', '#08306b'], domainMin: 0, domainMax: darkest },
+          scale: { range: ['#f7fafd', '#6baed6', '#08306b'], domainMin: 0 },
           legend: { orient: 'right', format: '.1~%', title: 'Weight' },
         },
       },

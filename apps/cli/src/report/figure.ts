@@ -29,6 +29,13 @@ export const COLOURS = [
   '#332288',
 ];
 
+/** A colour scale in which each reference keeps its colour from figure to figure, whatever is compared with it. */
+export function colourScale(subjects: string[], references: string[]) {
+  const reserved = Math.max(3, subjects.length);
+  const colours = [...subjects.keys(), ...references.map((_, i) => reserved + i)];
+  return { domain: [...subjects, ...references], range: colours.map((i) => COLOURS[i % COLOURS.length]) };
+}
+
 const CONFIG = {
   font: 'Helvetica, Arial, sans-serif',
   background: 'white',
@@ -46,6 +53,7 @@ const CONFIG = {
     labelFontSize: 12,
     labelLimit: 200,
     symbolStrokeWidth: 3,
+    symbolOpacity: 1,
     columns: 3,
   },
   range: { category: COLOURS },
