@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { InputError, parseSettings, type Job, type Panel, type SparseVector } from '@factorlab/core';
 import type { z } from 'zod';
 import { ownPricingErrors } from './distance.js';
-import { FEATURE_PRECISION, Features } from './features.js';
+import { FEATURE_PRECISION, RandomFeatures } from './features.js';
 import { meanGaps } from './gap.js';
 import { averageOf } from './history.js';
 import { checkIn } from './progress.js';
@@ -49,7 +49,7 @@ export async function roll(sample: Sample, pass: Pass, settings: FeatureSettings
   const { sizes, draw, first, last, known } = pass;
   const characteristics = sample.characteristics.length;
   const shape = { features: sizes[sizes.length - 1], characteristics, portfolios: HELD.length, draw };
-  const features = new Features(shape, settings);
+  const features = new RandomFeatures({ ...settings, ...shape });
   const rolling = new RollingSdf(sizes, settings, FEATURE_PRECISION);
   const dates: { fits: Fit[]; held: Fit[]; weights: Float32Array[] }[] = [];
   const start = first - settings.window;

@@ -1,6 +1,6 @@
 import { parseSettings, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
-import { Features } from './features.js';
+import { RandomFeatures } from './features.js';
 import { checkIn } from './progress.js';
 import { rankCharacteristics } from './ranks.js';
 import type { FactorReturns } from './references.js';
@@ -19,10 +19,7 @@ export async function managedFactors(
   const sample = new Sample(panel, settings, 0);
   const start = sample.first - settings.window;
   const dates = panel.dates.slice(start, sample.last + 1);
-  const features = new Features(
-    { ...settings, characteristics: sample.characteristics.length, portfolios: 0 },
-    settings,
-  );
+  const features = new RandomFeatures({ ...settings, characteristics: sample.characteristics.length });
   const returns: Float64Array[] = [];
   try {
     for (const [k, date] of dates.entries()) {

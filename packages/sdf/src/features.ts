@@ -1,26 +1,38 @@
-import { fourierAngles, Random, sum } from '@factorlab/core';
+import { fourierAngles, InputError, parseSettings, Random, sum } from '@factorlab/core';
 import { compile, tf, type Program } from '@factorlab/tensor';
+import { z } from 'zod';
 import { featureMaps, type FeatureMap } from './maps.js';
-import type { FeatureSettings } from './settings.js';
+import { factorSettings } from './settings.js';
 
 /** Features come from float32 arithmetic. A direction of factor returns shorter than this share is rounding error. */
 export const FEATURE_PRECISION = 3e-6;
 
-type Settings = Pick<FeatureSettings, 'featureMap' | 'bandwidths' | 'seed' | 'engine' | 'device' | 'threads'>;
+const shapeSettings = factorSettings.extend({
+  characteristics: z.int().min(1),
+  /** How many sets of loadings can be turned into weights on each date. */
+  portfolios: z.int().min(0).default(0),
+});
 
-export interface FeatureShape {
-  features: number;
-  characteristics: number;
-  /** How many sets of loadings are turned into weights on each date. */
-  portfolios: number;
-  draw: number;
-}
+type Options = Pick<
+  z.input<typeof shapeSettings>,
+  | 'features'
+  | 'characteristics'
+  | 'portfolios'
+  | 'featureMap'
+  | 'bandwidths'
+  | 'seed'
+  | 'draw'
+  | 'engine'
+  | 'device'
+  | 'threads'
+>;
 
 /**
  * One draw of random features S. Fewer features are the start of more, and none is scaled by their number.
  * S is never held whole: it is made a block of features and a slab of assets at a time.
  */
-export class Features {
+export class RandomFeatures {
+  readonly #settings: z.output<typeof shapeSettings>;
   readonly #map: FeatureMap;
   readonly #blocks: number;
   /** Blocks x angles x (characteristics + 1), in turns. */
@@ -30,48 +42,56 @@ export class Features {
   #program?: Program<'exposures' | 'returns' | 'block' | 'loadings', 'factors' | 'weights'>;
   #slabs = 0;
 
-  constructor(
-    private readonly shape: FeatureShape,
-    private readonly settings: Settings,
-  ) {
+  constructor(options: Options) {
+    const settings = (this.#settings = parseSettings(shapeSettings, options));
     const map = (this.#map = featureMaps[settings.featureMap]);
-    const width = shape.characteristics + 1;
-    const random = new Random(settings.seed, 'features', shape.draw);
+    const width = settings.characteristics + 1;
+    const random = new Random(settings.seed, 'features', settings.draw);
     const bandwidths = settings.bandwidths.map((bandwidth) => bandwidth * map.spread);
-    this.#blocks = Math.ceil(shape.features / map.features);
+    this.#blocks = Math.ceil(settings.features / map.features);
     this.#angles = new Float32Array(this.#blocks * map.angles * width);
     for (let at = 0; at < this.#angles.length;) {
-      const angles = fourierAngles(random, map.angles, shape.characteristics, bandwidths);
+      const angles = fourierAngles(random, map.angles, settings.characteristics, bandwidths);
       for (let i = 0; i < angles.length; i++) {
         this.#angles[at++] = map.phases || (i + 1) % width ? angles[i] / (2 * Math.PI) : 0;
       }
     }
-    this.#slots = new Int32Array(shape.features).map(
+    this.#slots = new Int32Array(settings.features).map(
       (_, p) => p - (p % map.features) + map.slot(p % map.features),
     );
   }
 
   /**
    * One date's managed factors S'r / sqrt(N), and the weights S x / sqrt(N) for each of `loadings`.
-   * `exposures` is assets x characteristics.
+   * `exposures` is characteristics x assets. Wait for one call before making the next.
    */
   async apply(exposures: Float32Array, returns: Float64Array, loadings: readonly Float64Array[] = []) {
-    const { characteristics, portfolios } = this.shape;
+    const { characteristics, portfolios } = this.#settings;
     const { features, slab, scale, offset } = this.#map;
     const [assets, slots] = [returns.length, this.#slots];
+    if (assets === 0 || exposures.length !== characteristics * assets) {
+      throw new InputError(
+        `Each of ${assets} assets needs ${characteristics} exposures, but there are ${exposures.length} in all.`,
+      );
+    }
+    if (loadings.length > portfolios || loadings.some(({ length }) => length !== slots.length)) {
+      throw new InputError(
+        `There may be up to ${portfolios} \`portfolios\`, each with ${slots.length} loadings.`,
+      );
+    }
     const program = await this.#programFor(Math.ceil(assets / slab));
     const padded = this.#slabs * slab;
 
     const inputs = {
+      // The last row stays at 1, and multiplies the phases.
       exposures: new Float32Array(padded * (characteristics + 1)).fill(1),
       returns: new Float32Array(padded),
       block: new Int32Array(this.#blocks).map((_, block) => block),
       loadings: new Float32Array(this.#blocks * features * Math.max(portfolios, 1)),
     };
     inputs.returns.set(returns);
-    for (let i = 0; i < assets; i++) {
-      const row = exposures.subarray(i * characteristics, (i + 1) * characteristics);
-      inputs.exposures.set(row, i * (characteristics + 1));
+    for (let j = 0; j < characteristics; j++) {
+      inputs.exposures.set(exposures.subarray(j * assets, (j + 1) * assets), j * padded);
     }
     loadings.forEach((loading, k) => {
       for (let p = 0; p < slots.length; p++) {
@@ -104,13 +124,13 @@ export class Features {
     if (this.#program && slabs <= this.#slabs && slabs >= 0.9 * this.#slabs - 1) return this.#program;
     await this.dispose();
     const map = this.#map;
-    const { portfolios } = this.shape;
-    const width = this.shape.characteristics + 1;
-    const { engine, device, threads } = this.settings;
+    const { portfolios } = this.#settings;
+    const width = this.#settings.characteristics + 1;
+    const { engine, device, threads } = this.#settings;
     this.#slabs = slabs;
     return (this.#program = await compile(
       {
-        inputs: { exposures: [slabs * map.slab, width], returns: [1, slabs * map.slab] },
+        inputs: { exposures: [width, slabs * map.slab], returns: [1, slabs * map.slab] },
         rows: { block: { indices: [] }, loadings: [Math.max(portfolios, 1), map.features] },
         count: this.#blocks,
       },
@@ -120,8 +140,8 @@ export class Features {
         const angles = tf.reshape(tf.gather(table, inputs.block), [-1, width]);
         const loadings = portfolios > 0 ? tf.split(inputs.loadings, portfolios, 1) : [];
         const returns = tf.split(inputs.returns, slabs, 1);
-        const results = tf.split(inputs.exposures, slabs).map((exposures, s) => {
-          const turns = tf.reshape(tf.matMul(angles, tf.transpose(exposures)), [blocks, map.angles, -1]);
+        const results = tf.split(inputs.exposures, slabs, 1).map((exposures, s) => {
+          const turns = tf.reshape(tf.matMul(angles, exposures), [blocks, map.angles, -1]);
           const parts = map.apply({ turns, returns: returns[s], loadings });
           // Joining a slab's results makes the engine finish with its features while they are in cache.
           const lengths = parts.map(({ shape }) => shape[1]!);

@@ -8,6 +8,7 @@ export {
 } from './curve.js';
 export { sdfDraw, type Draw } from './draw.js';
 export { factorName, managedFactors } from './factors.js';
+export { RandomFeatures } from './features.js';
 export { fitSdf, type FittedSdf, type SdfFit } from './fit.js';
 export type { Weights } from './holdings.js';
 export type { Comparison } from './measures.js';

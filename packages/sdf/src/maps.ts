@@ -59,8 +59,8 @@ function contract(features: tf.Tensor, { returns, loadings }: Slab): tf.Tensor[]
 /** cos(w'z + b). */
 const cosine: FeatureMap = {
   ...WAVE,
-  angles: 512,
-  features: 512,
+  angles: 1024,
+  features: 1024,
   slab: 64,
   spread: 1,
   phases: true,
@@ -71,9 +71,9 @@ const cosine: FeatureMap = {
 /** cos(w'z), then sin(w'z). */
 const pairs: FeatureMap = {
   ...cosine,
-  angles: 256,
+  angles: 512,
   phases: false,
-  slot: (n) => (n % 2) * 256 + (n >> 1),
+  slot: (n) => (n % 2) * 512 + (n >> 1),
   apply: (slab) => contract(wave(tf.concat([slab.turns, quarterBack(slab.turns)], 1)), slab),
 };
 

@@ -3,38 +3,61 @@ import type { Section } from '@factorlab/core';
 const DIGIT = 11;
 const DIGITS = 1 << DIGIT;
 
-/**
- * Ranks each characteristic across one date's assets, from -0.5 to 0.5. Ties share their mean rank, and gaps
- * become 0. It sorts by radix, because a panel has tens of thousands of columns to sort.
- */
+/** Sorts `rows` by their keys, read as unsigned. A radix sort, because a panel has tens of thousands of columns. */
+function sortRows(keys: Int32Array, rows: Int32Array, spare: Int32Array, starts: Int32Array): Int32Array {
+  starts.fill(0);
+  for (let k = 0; k < rows.length; k++) {
+    const key = keys[rows[k]];
+    starts[key & (DIGITS - 1)]++;
+    starts[DIGITS + ((key >>> DIGIT) & (DIGITS - 1))]++;
+    starts[2 * DIGITS + (key >>> (2 * DIGIT))]++;
+  }
+  for (let pass = 0; pass < 3; pass++) {
+    const from = pass === 1 ? spare : rows;
+    const to = pass === 1 ? rows : spare;
+    const base = pass * DIGITS;
+    const shift = pass * DIGIT;
+    for (let at = base, total = 0; at < base + DIGITS; at++) {
+      const count = starts[at];
+      starts[at] = total;
+      total += count;
+    }
+    for (let k = 0; k < from.length; k++)
+      to[starts[base + ((keys[from[k]] >>> shift) & (DIGITS - 1))]++] = from[k];
+  }
+  return spare;
+}
+
+/** Writes each row's rank. Ties share their mean rank. */
+function writeRanks(ranks: Float32Array, keys: Int32Array, order: Int32Array): void {
+  const step = 0.5 / (order.length - 1);
+  for (let first = 0, end = 1; end <= order.length; end++) {
+    if (end < order.length && keys[order[end]] === keys[order[first]]) continue;
+    const rank = (first + end - order.length) * step;
+    while (first < end) ranks[order[first++]] = rank;
+  }
+}
+
+/** Each characteristic's ranks across one date's assets, from -0.5 to 0.5, as characteristics x assets. A gap is 0. */
 export function rankCharacteristics({ members, values }: Section): Float32Array {
-  const width = values.length / members.length;
+  const assets = members.length;
+  const width = values.length / assets;
   const bits = new Int32Array(values.buffer, values.byteOffset, values.length);
   const ranks = new Float32Array(values.length);
-  const keys = new Uint32Array(members.length);
-  const starts = new Int32Array(DIGITS + 1);
-  let [order, spare] = [new Int32Array(members.length), new Int32Array(members.length)];
+  const [keys, rows, spare] = [0, 1, 2].map(() => new Int32Array(assets));
+  const starts = new Int32Array(3 * DIGITS);
 
   for (let j = 0; j < width; j++) {
     let known = 0;
-    for (let i = 0, at = j; i < members.length; i++, at += width) {
+    for (let i = 0, at = j; i < assets; i++, at += width) {
       if (Number.isNaN(values[at])) continue;
       // A float's bits sort as the float does, once negative ones are reversed and put first.
-      keys[i] = values[at] < 0 ? ~bits[at] : bits[at] | 0x80000000;
-      order[known++] = i;
+      const signed = values[at] === 0 ? 0 : bits[at];
+      keys[i] = signed ^ ((signed >> 31) | (1 << 31));
+      rows[known++] = i;
     }
-    for (let shift = 0; shift < 32; shift += DIGIT) {
-      starts.fill(0);
-      for (let k = 0; k < known; k++) starts[((keys[order[k]] >>> shift) & (DIGITS - 1)) + 1]++;
-      for (let digit = 1; digit < DIGITS; digit++) starts[digit] += starts[digit - 1];
-      for (let k = 0; k < known; k++) spare[starts[(keys[order[k]] >>> shift) & (DIGITS - 1)]++] = order[k];
-      [order, spare] = [spare, order];
-    }
-    for (let first = 0, end = 0; known > 1 && first < known; first = end) {
-      while (end < known && keys[order[end]] === keys[order[first]]) end++;
-      const rank = (first + end - 1) / 2 / (known - 1) - 0.5;
-      for (let k = first; k < end; k++) ranks[order[k] * width + j] = rank;
-    }
+    const order = sortRows(keys, rows.subarray(0, known), spare.subarray(0, known), starts);
+    if (known > 1) writeRanks(ranks.subarray(j * assets), keys, order);
   }
   return ranks;
 }

@@ -80,7 +80,13 @@ export class RollingSdf {
     const counts = level === history.sizes.length - 1 ? distinct(settings.components) : [];
     return [
       { ...named(SPARSE, { sparse }), certificate },
-      named(DENSE, shrunk(0)),
+      // If basis pursuit uses every factor, they are independent, and there is only one best fit.
+      named(
+        DENSE,
+        sparse.values.length === history.sizes[level]
+          ? { dense: Float64Array.from(sparse.values) }
+          : shrunk(0),
+      ),
       ...distinct(settings.ridge).map((z) => named(`ridge-${z}`, shrunk(z))),
       ...distinct(settings.lasso).map((penalty) =>
         named(`lasso-${penalty}`, { sparse: lasso(byFactor, ones, penalty * window) }),

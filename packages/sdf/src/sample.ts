@@ -100,9 +100,10 @@ export class Sample implements Span {
       width === this.panel.characteristics.length
         ? this.panel.sections[t]
         : selectCharacteristics(slicePanel(this.panel, t, t + 1), this.characteristics).sections[0];
+    const { values } = all;
     const covered = [...all.members.keys()].filter((i) => {
       let gaps = 0;
-      for (let at = i * width; at < (i + 1) * width; at++) if (Number.isNaN(all.values[at])) gaps++;
+      for (let at = i * width; at < (i + 1) * width; at++) if (Number.isNaN(values[at])) gaps++;
       return gaps / width <= maxMissing;
     });
     const section = covered.length === all.members.length ? all : selectRows(all, covered);

@@ -31,7 +31,9 @@ test('ranks run from -0.5 to 0.5, share ties and put gaps at 0', () => {
   fc.assert(
     fc.property(fc.array(value, { minLength: 1, maxLength: 40 }), (column) => {
       const section = { members: Int32Array.from(column.keys()), values: Float32Array.from(column) };
-      expect(rankCharacteristics(section)).toEqual(Float32Array.from(slowRanks(column)));
+      expect([...rankCharacteristics(section)]).toEqual(
+        slowRanks(column).map((rank) => expect.closeTo(rank, 6)),
+      );
     }),
     { seed: 1 },
   );
@@ -60,11 +62,16 @@ describe.each(['cosine', 'pairs', 'product'])('%s features', (featureMap) => {
         return Math.cos(angle(tile + (n % 64), z) + angle(tile + 64 + ((n + (n >> 6)) % 64), z));
       },
     }[featureMap];
-    const sampled = [0, 1, 2, 63, 64, 255, 256, 511, 512, 513, 4095, 4096, 4199];
+    const sampled = [0, 1, 2, 63, 64, 511, 512, 1023, 1024, 1025, 4095, 4096, 4199];
     returns.forEach((row, t) => {
       const ranks = rankCharacteristics(sections[t]);
       const expected = sampled.map((p) => {
-        const terms = Array.from(sections[t].members, (_, i) => feature(p, ranks.subarray(6 * i, 6 * i + 6)));
+        const terms = Array.from(sections[t].members, (_, i) =>
+          feature(
+            p,
+            [0, 1, 2, 3, 4, 5].map((j) => ranks[j * counts[t] + i]),
+          ),
+        );
         return (
           inner(
             terms,
