@@ -1,0 +1,55 @@
+// What the SDF commands read and write alike.
+import { InputError } from '@factorlab/core';
+import { readPanel } from '@factorlab/data';
+import type { Weights } from '@factorlab/sdf';
+import type { ReferenceFiles } from '../commands/sdf.js';
+import { hashOf, hashPanel } from '../hash.js';
+import type { RunFolder } from '../run-folder.js';
+
+/** The files of benchmarks and test assets, and the hash of the run's data with them. */
+export async function loadReferences(files: ReferenceFiles, dataHash: string) {
+  const read = async (setting: 'benchmarks' | 'testAssets', riskFree?: string) => {
+    if (files[setting] === undefined) return undefined;
+    return readPanel(files[setting], { riskFree }).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      // The flags that the reader's remedies name apply to the main file alone.
+      const cause = error.message
+        .replace('`riskFree`', '`testRiskFree`')
+        .replace(/ Set `(?!test).*$/s, ' Correct the file.');
+      throw new InputError(`\`${setting}\`: ${cause}`);
+    });
+  };
+  const references = {
+    benchmarks: await read('benchmarks'),
+    testAssets: await read('testAssets', files.testRiskFree),
+  };
+  const hashes = Object.values(references).map((panel) => panel && hashPanel(panel));
+  return { references, dataHash: hashes.some(Boolean) ? hashOf(dataHash, hashes) : dataHash };
+}
+
+export function writeReturns(
+  folder: RunFolder,
+  dates: string[],
+  strategies: { name: string; returns: number[] }[],
+) {
+  const rows = dates.flatMap((date, t) => strategies.map(({ name, returns }) => [date, name, returns[t]]));
+  return folder.writeCsv('returns.csv', ['date', 'strategy', 'return'], rows);
+}
+
+/** Every strategy has weights on the same dates. */
+export function writeWeights(folder: RunFolder, strategies: { name: string; weights: Weights[] }[]) {
+  function* rows() {
+    for (const t of strategies[0].weights.keys()) {
+      for (const { name, weights: byDate } of strategies) {
+        const { date, ids, weights } = byDate[t];
+        for (const [i, id] of ids.entries()) if (weights[i] !== 0) yield [date, name, id, weights[i]];
+      }
+    }
+  }
+  return folder.writeCsv('weights.csv', ['date', 'strategy', 'id', 'weight'], rows());
+}
+
+export function omit<Whole extends object, Name extends keyof Whole>(whole: Whole, ...names: Name[]) {
+  const kept = Object.entries(whole).filter(([name]) => !names.includes(name as Name));
+  return Object.fromEntries(kept) as Omit<Whole, Name>;
+}

@@ -1,0 +1,80 @@
+import { sum } from '@factorlab/core';
+import { fitSdf, type FittedSdf, type SdfFit } from '@factorlab/sdf';
+import type { Outcome } from '../command.js';
+import type { FitCall } from '../commands/sdf.js';
+import { describeData, loadPanel, type DataSummary } from '../panel.js';
+import { inRunFolder } from '../run.js';
+import { fixed, strategyTable, tableText } from '../table.js';
+import { withProgress } from '../terminal.js';
+import { loadReferences, omit, writeReturns, writeWeights } from './files.js';
+import { certified, count, missingNote, verdict } from './text.js';
+
+export interface FitSummary extends DataSummary, Pick<SdfFit, 'comparison' | 'missingReturns'> {
+  from: string;
+  to: string;
+  periods: number;
+  factors: number;
+  settings: Pick<FitCall['settings'], 'window' | 'targetVolatility' | 'supportThreshold'>;
+  strategies: Omit<FittedSdf, 'returns' | 'loadings'>[];
+}
+
+export const fitTable = ({ strategies }: FitSummary) =>
+  strategyTable(strategies, { 'Pricing error': ({ pricingError }) => fixed(pricingError, 3) });
+
+export function fitFindings(summary: FitSummary): string[] {
+  const { strategies, comparison, settings, missingReturns } = summary;
+  return [
+    `Out of sample, ${verdict(strategies[0], strategies[1], comparison)}`,
+    certified(strategies[0].certificates),
+    `${summary.periods} periods are scored, ${summary.from} to ${summary.to}, with a window of ${settings.window}. ` +
+      `Each of the ${count(summary.factors)} factors takes part in the windows in which it has no gap. ` +
+      missingNote(missingReturns, 'a factor', 0) +
+      describeData(summary),
+  ];
+}
+
+export async function runFit(call: FitCall): Promise<Outcome> {
+  const { settings } = call;
+  // Only a penalty makes an SDF's returns depend on the factors' scale. Without one, any scale is right.
+  const units = settings.units ?? (settings.ridge.length + settings.lasso.length > 0 ? undefined : 'decimal');
+  const { panel, data, ...loaded } = await loadPanel(call.args.file, { ...settings, units });
+  const { references, dataHash } = await loadReferences(settings, loaded.dataHash);
+
+  return inRunFolder(call, { dataHash, files: ['norms.csv'] }, async (folder) => {
+    const { dates, formed, strategies, comparison, missingReturns } = await withProgress((onProgress) =>
+      fitSdf(panel, { ...settings, ...references, onProgress }),
+    );
+    const ids = [...panel.assets];
+    await writeReturns(folder, dates, strategies);
+    await writeWeights(
+      folder,
+      strategies.map(({ name, loadings }) => ({
+        name,
+        weights: formed.map((date, t) => ({ date, ids, weights: loadings[t] })),
+      })),
+    );
+    const norms = formed.flatMap((date, t) =>
+      strategies.map(({ name, loadings }) => [
+        date,
+        name,
+        sum(loadings[t].map(Math.abs)),
+        loadings[t].filter(Boolean).length,
+      ]),
+    );
+    await folder.writeCsv('norms.csv', ['date', 'strategy', 'l1', 'support'], norms);
+
+    const { window, targetVolatility, supportThreshold } = settings;
+    const summary: FitSummary = {
+      from: dates[0],
+      to: dates[dates.length - 1],
+      periods: dates.length,
+      factors: ids.length,
+      missingReturns,
+      ...data,
+      settings: { window, targetVolatility, supportThreshold },
+      comparison,
+      strategies: strategies.map((strategy) => omit(strategy, 'returns', 'loadings')),
+    };
+    return { summary, text: [tableText(fitTable(summary)), ...fitFindings(summary)].join('\n\n') };
+  });
+}
