@@ -60,17 +60,10 @@ function fillTile(m: Float64Array, i: number, j: number): void {
   m[d + j] = dp = (m[d + j] - dp) * first; m[d + j + 1] = (m[d + j + 1] - dq - link * dp) * second;
 }
 
-/** L^-1 b. */
-export function solveLower({ entries, size }: Lower, b: Float64Array): Float64Array {
+/** (L L')^-1 b. */
+export function solveFactored({ entries, size }: Lower, b: Float64Array): Float64Array {
   const x = b.slice(0, size);
   for (let i = 0; i < size; i++) x[i] = (x[i] - dot(entries, x, i, rowStart(i))) / entries[rowStart(i) + i];
-  return x;
-}
-
-/** (L L')^-1 b. */
-export function solveFactored(factor: Lower, b: Float64Array): Float64Array {
-  const { entries, size } = factor;
-  const x = solveLower(factor, b);
   for (let i = size - 1; i >= 0; i--) {
     const at = rowStart(i);
     const solved = (x[i] /= entries[at + i]);

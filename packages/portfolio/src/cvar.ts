@@ -16,7 +16,7 @@ import { checkSample } from './estimators.js';
 import { describe, type Portfolio } from './portfolio.js';
 import { linear } from './program.js';
 import { cvarSettings } from './settings.js';
-import { solveShortfall } from './shortfall.js';
+import { METHODS, solveShortfall } from './shortfall.js';
 import { solve } from './solver.js';
 import { checkByAsset } from './weights.js';
 
@@ -85,27 +85,40 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
     assets,
     tail,
   };
-  const { x, prices } = await solveShortfall(region, scaled, bestLinear(gain).x);
-  checkFeasible(region, x);
-  const portfolio = describe(market, mean, x);
-  const returns = multiply(scenarios, portfolio.weights);
-  const cvar = expectedShortfall(returns, cvarLevel);
+  const start = bestLinear(gain).x;
+  const scale = Math.max(total * Math.max(unit, ...sizes), ...gain.map(Math.abs));
 
   // CVaR is the worst mean loss under any odds that put at most 1 / tail on a scenario. So one such set of odds gives
   // a linear objective that lies above the true one, and our own solver finds its maximum.
-  const stressed = multiply(byAsset, asOdds(prices, 1 / tail));
-  const slope = gain.map((value, j) => value + aversion * stressed[region.asset[j]]);
-  const ceiling = bestLinear(slope);
-  const gap = dot(slope, ceiling.x) + ceiling.gap - (dot(gain, x) - aversion * cvar);
-  const scale = Math.max(total * Math.max(unit, ...sizes), ...gain.map(Math.abs)) * sum(x.map(Math.abs));
-  if (!(gap <= OPTIMAL * scale)) throw uncertified(`it may be ${gap} short of optimal`);
-  return {
-    ...portfolio,
-    objective: reward * (portfolio.mean - portfolio.cost) - aversion * cvar,
-    gap: Math.max(gap, 0),
-    cvar,
-    valueAtRisk: valueAtRisk(returns, cvarLevel),
-  };
+  function certified({ x, prices }: { x: Float64Array; prices: Float64Array }): CvarPortfolio {
+    checkFeasible(region, x);
+    const portfolio = describe(market, mean, x);
+    const returns = multiply(scenarios, portfolio.weights);
+    const cvar = expectedShortfall(returns, cvarLevel);
+    const stressed = multiply(byAsset, asOdds(prices, 1 / tail));
+    const slope = gain.map((value, j) => value + aversion * stressed[region.asset[j]]);
+    const ceiling = bestLinear(slope);
+    const gap = dot(slope, ceiling.x) + ceiling.gap - (dot(gain, x) - aversion * cvar);
+    if (!(gap <= OPTIMAL * scale * sum(x.map(Math.abs))))
+      throw uncertified(`it may be ${gap} short of optimal`);
+    return {
+      ...portfolio,
+      objective: reward * (portfolio.mean - portfolio.cost) - aversion * cvar,
+      gap: Math.max(gap, 0),
+      cvar,
+      valueAtRisk: valueAtRisk(returns, cvarLevel),
+    };
+  }
+
+  let failure: unknown;
+  for (const method of METHODS) {
+    try {
+      return certified(await solveShortfall(region, scaled, start, method));
+    } catch (error) {
+      failure ??= error;
+    }
+  }
+  throw failure;
 }
 
 /** Probabilities in proportion to the prices, nudged so that none is negative or above `most`. */

@@ -15,7 +15,7 @@ import {
   type Panel,
   type Section,
 } from '@factorlab/core';
-import { cholesky, solveFactored, solveLower } from './cholesky.js';
+import { cholesky, solveFactored } from './cholesky.js';
 import { tooLittleHistory, windowStart, type EstimatorOptions } from './history.js';
 import { checkAssetCount } from './moments.js';
 import { estimatorSettings } from './settings.js';
@@ -86,22 +86,22 @@ function regress(past: Panel, t: number): Regression | undefined {
   if (known.length < 2) return undefined;
   const width = past.characteristics.length + 1;
   const loadings = exposures(section);
-  const rows = known.map((i) => loadings.subarray(i * width, (i + 1) * width));
   const design = new Float64Array(known.length * width);
-  rows.forEach((row, i) => design.set(row, i * width));
+  known.forEach((i, row) => design.set(loadings.subarray(i * width, (i + 1) * width), row * width));
   const returns = Float64Array.from(known, (i) => earned[i]);
 
   const columns = transpose(design, known.length);
   const factor = cholesky(gram(columns, width), new Float64Array(width).fill(width - 1, 1));
   const factorReturns = solveFactored(factor, multiply(columns, returns));
 
-  // A fit follows part of each asset's own noise. Dividing by 1 - leverage gives it back.
-  const squaredResiduals = rows.map((row, i): [number, number] => {
-    const whitened = solveLower(factor, row);
-    const residual = returns[i] - dot(row, factorReturns);
-    return [section.members[known[i]], residual ** 2 / (1 - dot(whitened, whitened))];
-  });
-  return { factorReturns, squaredResiduals: new Map(squaredResiduals) };
+  // Ridge leaves the squares of the fit and the residuals short of those of the returns. The residuals make that up.
+  const fitted = multiply(design, factorReturns);
+  const residuals = returns.map((value, i) => value - fitted[i]);
+  const stretch = 1 + (Math.max(0, (2 * dot(residuals, fitted)) / dot(residuals, residuals)) || 0);
+  const squaredResiduals = new Map(
+    known.map((i, row) => [section.members[i], stretch * residuals[row] ** 2]),
+  );
+  return { factorReturns, squaredResiduals };
 }
 
 /** Mean factor returns. Those of the characteristics are shrunk towards 0 by the share of them that is noise. */

@@ -1,3 +1,4 @@
+export { InputError } from '@factorlab/core';
 export { backtest, formationDates, latestWeights, summarise } from './backtest.js';
 export type { Backtest, BacktestOptions, BacktestSummary, Period, Strategy } from './backtest.js';
 export type { Constraints } from './constraints.js';

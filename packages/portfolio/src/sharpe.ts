@@ -23,18 +23,19 @@ export function maxSharpe(distribution: Moments, options: Constraints = {}): Var
   const moments = checkMoments(distribution);
   const market = buildMarket(moments.ids, moments.mean, options);
   const boldest = bestUtility(moments, market, 0);
-  if (net(boldest) <= 0) {
+  const largestGain = Math.max(...market.gain.map(Math.abs));
+  const noGain = 1e-12 * largestGain;
+  if (net(boldest) <= noGain) {
     throw new InputError(
       `No allowed portfolio has a positive expected return net of costs (the best is ${net(boldest)}), ` +
         `so the Sharpe ratio rewards risk. Choose another \`objective\`.`,
     );
   }
 
-  const largestGain = Math.max(...market.gain.map(Math.abs));
   const grossRisk = ({ weights }: VariancePortfolio) => dot(weights.map(Math.abs), moments.volatility);
   const isRiskless = (portfolio: VariancePortfolio) => {
     const negligible = RISKLESS * Math.max(grossRisk(portfolio), net(portfolio));
-    return Math.sqrt(portfolio.variance) <= negligible && net(portfolio) > negligible + 1e-12 * largestGain;
+    return Math.sqrt(portfolio.variance) <= negligible && net(portfolio) > negligible + noGain;
   };
 
   let portfolio = boldest;

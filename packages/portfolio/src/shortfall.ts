@@ -20,11 +20,18 @@ interface SparseRow {
 
 const OPTIONS = {
   output_flag: false,
-  presolve: 'off',
+  ipm_iteration_limit: 200,
   primal_feasibility_tolerance: 1e-10,
   dual_feasibility_tolerance: 1e-10,
   small_matrix_value: 1e-12,
 };
+
+/** The first is the fastest, but can stall or lose its way where many assets are mixes of others. */
+export const METHODS: Record<string, string | number>[] = [
+  { solver: 'simplex', presolve: 'off' },
+  { solver: 'ipm' },
+  { solver: 'simplex', simplex_strategy: 4 },
+];
 
 let loading: Promise<Highs> | undefined;
 
@@ -40,7 +47,12 @@ function loadHighs(): Promise<Highs> {
  * with those that are worst for the feasible point `start`, and adds others as they break the solution. Returns the
  * solution and each scenario's price, neither of them checked.
  */
-export async function solveShortfall(region: Region, objective: ShortfallObjective, start: Float64Array) {
+export async function solveShortfall(
+  region: Region,
+  objective: ShortfallObjective,
+  start: Float64Array,
+  method: (typeof METHODS)[number],
+) {
   const { gain, aversion, scenarios, assets, tail } = objective;
   const draws = scenarios.length / assets;
   // The columns are x, then the value at risk, then each scenario's loss beyond it.
@@ -64,7 +76,7 @@ export async function solveShortfall(region: Region, objective: ShortfallObjecti
 
   const matrix = pack(region.rows.map(({ coefficients }) => sparse([...coefficients])));
   return highs.withModel({ ...program, matrix }, (model) => {
-    model.options.set(OPTIONS);
+    model.options.set({ ...OPTIONS, ...method });
     const included = new Set<number>();
     const prices = new Float64Array(draws);
     for (let x = start, edge = Infinity; ;) {
@@ -80,6 +92,7 @@ export async function solveShortfall(region: Region, objective: ShortfallObjecti
         upper: new Float64Array(broken.length).fill(Infinity),
         matrix: pack(broken.map(scenarioRow)),
       });
+      model.options.set({ simplex_iteration_limit: 1000 + 10 * (included.size + gain.length) });
       model.run();
       const { colValue, rowDual } = model.getSolution();
       x = region.lower.map((lower, j) => Math.max(lower, Math.min(region.upper[j], colValue[j])));

@@ -67,7 +67,8 @@ function maximise(tableau: Tableau, region: Region, objective: Objective, penalt
     if (settled || round > 1000 + 20 * x.length) return reduced;
 
     const merit = (j: number) => Math.abs(reduced[j]) / risk[j];
-    const count = objective.gamma === 0 ? 1 : Math.max(8, face.free.length);
+    // Pricing every asset is dear, so each round frees more variables than the last.
+    const count = objective.gamma === 0 ? 1 : Math.max(8, face.free.length, 8 * round);
     const entering = idle > PATIENCE ? wanted.slice(0, 1) : best(wanted, merit, count);
     entering.forEach((j, i) => face.release(j, i > 0));
     idle = face.climb(reduced) > 1e-14 ? 0 : idle + 1;

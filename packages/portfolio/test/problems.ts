@@ -96,3 +96,8 @@ export function randomProblem(seed: number, mostAssets = 40) {
   }
   return { distribution, options, gamma: pick(0, 1, 100, 1e4) / pick(1, unit), unit };
 }
+
+/** The largest difference between two lists of the same length. */
+export function farthest(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  return a.length === b.length ? Math.max(...Array.from(a, (value, i) => Math.abs(value - b[i]))) : Infinity;
+}
