@@ -1,10 +1,11 @@
 // A study is a list of cells. Each finished one is a file, so running the study again does only the rest.
-import { fork, type ChildProcess } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { InputError, sum, type Progress } from '@factorlab/core';
+import { InputError, type Progress } from '@factorlab/core';
+import { computeAll, visibleGpus } from './cell-pool.js';
+import { readJson } from './config.js';
 import { hashOf } from './hash.js';
-import { RunFolder } from './run-folder.js';
+import { checksumOf, RunFolder } from './run-folder.js';
+import { queueCells } from './slurm/queue.js';
 import { note, withProgress } from './terminal.js';
 
 export interface Cell<Settings = unknown> {
@@ -43,9 +44,6 @@ export interface Task extends Cell {
   threads: number;
 }
 
-export type Reply =
-  { progress: Progress } | { error: { message: string; isInput: boolean } } | { finished: true };
-
 export async function computeCell(
   task: Task,
   data: unknown,
@@ -57,59 +55,27 @@ export async function computeCell(
   const { label, settings, threads } = task;
   const folder = new RunFolder(task.folder);
   const result = await compute(data, settings, { label, folder, threads, onProgress });
-  await folder.write(task.file, JSON.stringify({ label, settings, result }));
+  await folder.write(task.file, JSON.stringify({ label, settings, checksum: checksumOf(result), result }));
 }
 
-function computeIn(child: ChildProcess, task: Task, onProgress: CellContext['onProgress']): Promise<void> {
-  return new Promise<void>((resolve, reject) => {
-    child.removeAllListeners().on('error', reject);
-    child.on('exit', (code, signal) => {
-      const cause = `The process running ${task.label} ended early (${signal ?? code}), perhaps for lack of memory.`;
-      reject(new Error(`${cause} Run the same command again to resume, with fewer \`threads\` if need be.`));
-    });
-    child.on('message', (reply: Reply) => {
-      if ('progress' in reply) onProgress(reply.progress);
-      else if ('error' in reply) reject(new (reply.error.isInput ? InputError : Error)(reply.error.message));
-      else resolve();
-    });
-    child.send({ task });
-  });
+function computeHere(tasks: Task[], data: unknown, cores: number, device?: string): Promise<void> {
+  // Where no GPU is found, one worker is left to meet the engine's own error.
+  const all = device === 'cuda' ? visibleGpus() : Array<undefined>(cores).fill(undefined);
+  const places = all.slice(0, tasks.length);
+  // A core for each cell is fastest. The cells of a last, short round share out the cores that would be idle.
+  const workers = Math.max(1, all.length);
+  const lastRound = tasks.length % workers;
+  const shared = tasks.map((task, i) => ({
+    ...task,
+    threads: Math.max(1, Math.floor(cores / (i < tasks.length - lastRound ? workers : lastRound))),
+  }));
+  return withProgress((onProgress) => computeAll(shared, data, places, onProgress));
 }
 
-/** Cells run in processes, not threads, because a thread that is stopped inside the engine crashes the program. */
-async function computeAll(
-  tasks: Task[],
-  data: unknown,
-  workers: number,
-  onProgress: CellContext['onProgress'],
-) {
-  const shares = tasks.map(() => 0);
-  const children = Array.from({ length: workers > 1 ? workers : 0 }, () => {
-    const child = fork(new URL('./cell-process.js', import.meta.url), { serialization: 'advanced' });
-    child.send({ data });
-    return child;
-  });
-  let started = 0;
-  async function work(child?: ChildProcess) {
-    while (started < tasks.length) {
-      const i = started++;
-      const track = ({ stage, done, total }: Progress) => {
-        shares[i] = done / total;
-        onProgress({ stage: `${tasks[i].label}: ${stage}`, done: sum(shares), total: tasks.length });
-      };
-      await (child ? computeIn(child, tasks[i], track) : computeCell(tasks[i], data, track));
-      track({ stage: 'finished', done: 1, total: 1 });
-    }
-    child?.kill('SIGKILL');
-  }
-  try {
-    await Promise.all(children.length > 0 ? children.map(work) : [work()]);
-  } finally {
-    for (const child of children) child.kill('SIGKILL');
-  }
-}
-
-/** Runs the unfinished cells on all cores, and returns the results of all, in order, with their files. */
+/**
+ * Runs the unfinished cells on all cores or GPUs, and returns the results of all, in order, with their files. With
+ * `slurm` it submits them instead, and throws `Queued`, which must reach `inRunFolder`.
+ */
 export async function runCells<Data, Settings, Result>(
   folder: RunFolder,
   { module, data, cells, threads = availableParallelism() }: Study<Data, Settings>,
@@ -118,28 +84,30 @@ export async function runCells<Data, Settings, Result>(
   const all = cells.map((cell) => ({
     ...cell,
     file: `cells/${cell.label}-${hashOf(cell.settings, dataHash).slice(0, 12)}.json`,
+    module: module.href,
+    folder: folder.path,
+    threads: 1,
   }));
-  const left = all.filter(({ file }) => !existsSync(folder.file(file)));
+  const left = all.filter(({ file }) => !folder.has(file));
   if (left.length < all.length)
     note(`Resuming: ${all.length - left.length} of ${all.length} cells are finished.`);
 
-  // A core for each cell is fastest. The cells of a last, short round share out the cores that would be idle.
-  const lastRound = left.length % threads;
-  const tasks = left.map((cell, i) => ({
-    ...cell,
-    module: module.href,
-    folder: folder.path,
-    threads: i < left.length - lastRound ? 1 : Math.floor(threads / lastRound),
-  }));
-  await withProgress((onProgress) => computeAll(tasks, data, Math.min(threads, tasks.length), onProgress));
+  if (left.length > 0) {
+    if (folder.placement.slurm) await queueCells(folder, all, data);
+    else await computeHere(left, data, threads, folder.placement.device);
+  }
   return Promise.all(all.map(async ({ file }) => ({ file, result: await readCell<Result>(folder, file) })));
 }
 
 export async function readCell<Result>(folder: RunFolder, file: string): Promise<Result> {
-  const { result } = await folder.readJson<{ result: Result }>(file).catch((error: Error) => {
-    throw new InputError(
-      `${error.message} Delete it, if it is there, and run the study again to redo that cell.`,
-    );
-  });
-  return result;
+  const cell = (await readJson(folder.file(file)).catch(() => null)) as {
+    checksum?: string;
+    result?: Result;
+  } | null;
+  if (cell?.result !== undefined && [undefined, checksumOf(cell.result)].includes(cell.checksum))
+    return cell.result;
+  throw new InputError(
+    `${JSON.stringify(folder.file(file))} is missing, cut short or damaged. ` +
+      "Delete it, if it is there, and run the study's command again to redo that cell.",
+  );
 }

@@ -1,39 +1,48 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
+// A process claims a folder with an empty file named after itself, then looks for the claims of others. Of two
+// that claim at once, at least one sees the other, and no claim is ever removed while its owner lives.
+import { readdir, rm, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { InputError } from '@factorlab/core';
 
+const ATTEMPTS = 4;
+
 function isRunning(pid: number): boolean {
   try {
-    return pid !== process.pid && process.kill(pid, 0);
+    return process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }
 
-/** Takes a lock file, and returns a function that gives it up. A lock whose owner has died is taken over at once. */
-export async function takeLock(path: string): Promise<() => Promise<void>> {
-  for (;;) {
-    try {
-      await writeFile(path, `${process.pid} ${hostname()}`, { flag: 'wx' });
-      return () => rm(path, { force: true });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    }
-    const [pid, host] = (await readOwner(path)).split(' ');
-    if (host && (host !== hostname() || isRunning(Number(pid)))) {
-      throw new InputError(
-        `Another run (process ${pid} on ${host}) is writing to ${JSON.stringify(dirname(path))}. ` +
-          `Wait for it, or set \`out\` to another folder. If it has ended, delete ${JSON.stringify(path)}.`,
-      );
-    }
-    await rm(path, { force: true });
+/** Removes the claims of dead processes on the way. Those of other machines cannot be checked, so they stand. */
+async function findRival(folder: string, own: string) {
+  for (const name of await readdir(folder)) {
+    const [, pid, host] = /^\.lock-(\d+)-(.+)$/.exec(name) ?? [];
+    if (!pid || name === own) continue;
+    if (host !== hostname() || isRunning(Number(pid))) return { pid, host, path: join(folder, name) };
+    await rm(join(folder, name), { force: true });
   }
+  return undefined;
 }
 
-/** A lock is empty for a moment after it is made, and for good if its owner was killed in that moment. */
-async function readOwner(path: string): Promise<string> {
-  const read = () => readFile(path, 'utf8').catch(() => '');
-  return (await read()) || setTimeout(200).then(read);
+/** Locks a folder, and returns a function that unlocks it. */
+export async function takeLock(folder: string): Promise<() => Promise<void>> {
+  const own = `.lock-${process.pid}-${hostname()}`;
+  const unlock = () => rm(join(folder, own), { force: true });
+  for (let attempt = 1; ; attempt++) {
+    await writeFile(join(folder, own), '');
+    const rival = await findRival(folder, own);
+    if (!rival) return unlock;
+    await unlock();
+    if (attempt === ATTEMPTS) {
+      throw new InputError(
+        `Another run (process ${rival.pid} on ${rival.host}) is writing to ${JSON.stringify(folder)}. ` +
+          `Wait for it, or set \`out\` to another folder. If it has ended, delete ${JSON.stringify(rival.path)}.`,
+      );
+    }
+    // The rival may have stepped back too.
+    await setTimeout(100 * Math.random());
+  }
 }

@@ -1,10 +1,13 @@
-import { mkdir } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError } from '@factorlab/core';
 import { csvCell } from '@factorlab/data/csv';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { readJson } from './config.js';
+import { hashOf } from './hash.js';
+import type { SlurmSettings } from './slurm/settings.js';
 
 export const RUN_FORMAT = { format: 'factorlab-run', version: 1 } as const;
 
@@ -16,19 +19,67 @@ const runRecord = z.looseObject({
   settings: z.record(z.string(), z.unknown()),
 });
 
+export const CHECKSUMS = 'checksums.json';
+const PARTIAL = /\.[\da-f-]{36}\.partial$/;
+/** What `saveModel` leaves. A person's own copy could be named so too, but hardly in an unfinished run. */
+const PARTIAL_MODEL = /\.safetensors\.\d+$/;
+const NO_ROOM: Record<string, string> = {
+  ENOSPC: 'The disk is full',
+  EDQUOT: 'The disk quota is used up',
+  EFBIG: 'A limit on the size of files is reached',
+};
+
+/** The same for a value, and for what JSON makes of it. */
+export const checksumOf = (value: unknown) => hashOf(Buffer.from(JSON.stringify(value)));
+
 export type CsvValue = Parameters<typeof csvCell>[0];
 
 /** The files of a run. Each is written whole or not at all. */
 export class RunFolder {
-  constructor(readonly path: string) {}
+  constructor(
+    readonly path: string,
+    /** Where the run's cells are computed. */
+    readonly placement: SlurmSettings & { device?: string } = {},
+  ) {}
 
   file(name: string): string {
     return join(this.path, name);
   }
 
+  has(name: string): boolean {
+    return existsSync(this.file(name));
+  }
+
+  async list(name: string): Promise<string[]> {
+    return this.has(name) ? readdir(this.file(name)) : [];
+  }
+
   async write(name: string, content: string | Buffer): Promise<void> {
-    await mkdir(dirname(this.file(name)), { recursive: true });
-    await writeFileAtomic(this.file(name), content);
+    const path = this.file(name);
+    const partial = `${path}.${randomUUID()}.partial`;
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      // Not write-file-atomic, which takes the short write of a filling disk for a whole one.
+      await writeFile(partial, content, { flush: true });
+      await rename(partial, path);
+    } catch (cause) {
+      await rm(partial, { force: true });
+      const problem = NO_ROOM[(cause as NodeJS.ErrnoException).code ?? ''];
+      if (!problem) throw cause;
+      const remedy = 'Make room and run the same command again: finished work is kept.';
+      throw new Error(`${problem}, so ${JSON.stringify(path)} cannot be written. ${remedy}`, { cause });
+    }
+  }
+
+  /** Removes the half-written files of killed processes. Nothing may be writing to the folder. */
+  async sweep(): Promise<void> {
+    const isUnfinished = this.has('run.json') && !this.has('summary.json');
+    const batches = (await this.list('slurm')).filter(Number).map((name) => `slurm/${name}`);
+    for (const inner of ['.', 'cells', 'figures', 'models', ...batches]) {
+      for (const name of await this.list(inner))
+        if (PARTIAL.test(name) || (isUnfinished && PARTIAL_MODEL.test(name)))
+          await rm(this.file(join(inner, name)), { force: true });
+    }
   }
 
   writeJson(name: string, value: unknown): Promise<void> {
@@ -40,21 +91,44 @@ export class RunFolder {
     return this.write(name, Buffer.concat([line(head), ...Array.from(rows, line)]));
   }
 
-  readJson<Content>(name: string): Promise<Content> {
-    return readJson(this.file(name)) as Promise<Content>;
+  /** Writes `summary.json`, which marks the run as finished, after checksums of it and of the JSON among `files`. */
+  async finish(summary: object, files: string[]): Promise<void> {
+    const checksums: Record<string, string> = { 'summary.json': checksumOf(summary) };
+    for (const name of files.filter((name) => name.endsWith('.json') && this.has(name)))
+      checksums[name] = checksumOf(await readJson(this.file(name)));
+    await this.writeJson(CHECKSUMS, checksums);
+    await this.writeJson('summary.json', summary);
+  }
+
+  /** Reads a result, which must match its checksum if it has one. */
+  async readJson<Content>(name: string): Promise<Content> {
+    const refuse = (name: string) => {
+      throw new InputError(
+        `${JSON.stringify(this.file(name))} is missing, cut short or damaged. Run the command that made it again.`,
+      );
+    };
+    const read = async (name: string) => (await readJson(this.file(name)).catch(() => null)) ?? refuse(name);
+    const checksums = (this.has(CHECKSUMS) ? await read(CHECKSUMS) : {}) as Record<string, unknown>;
+    const content = await read(name);
+    if (name in checksums && checksums[name] !== checksumOf(content)) refuse(name);
+    return content as Content;
   }
 
   /** The content of `run.json`. */
   async record(): Promise<z.output<typeof runRecord>> {
     const where = JSON.stringify(this.file('run.json'));
-    const record = runRecord.safeParse(await this.readJson('run.json')).data;
-    if (!record)
-      throw new InputError(`${where} is not the record of a factorlab run. Choose another folder.`);
-    if (record.version > RUN_FORMAT.version) {
+    if (!this.has('run.json')) throw new InputError(`${where} is not there. Give the folder of a run.`);
+    const content = await readJson(this.file('run.json')).catch(() => null);
+    const version = runRecord.pick({ format: true, version: true }).safeParse(content).data?.version ?? 0;
+    if (version > RUN_FORMAT.version) {
       throw new InputError(
-        `${where} has format version ${record.version}, and this release reads up to ${RUN_FORMAT.version}. Upgrade factorlab.`,
+        `${where} has format version ${version}, and this release reads up to ${RUN_FORMAT.version}. Upgrade factorlab.`,
       );
     }
-    return record;
+    const record = runRecord.safeParse(content).data;
+    if (record) return record;
+    throw new InputError(
+      `${where} is unreadable, cut short or damaged, or is not the record of a factorlab run. Restore it from a copy, or choose another folder.`,
+    );
   }
 }

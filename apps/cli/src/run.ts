@@ -1,15 +1,26 @@
 // The life of a run: claim a folder, record the settings, do the work, write the summary and the report.
-import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { Call, Outcome } from './command.js';
 import { hashOf } from './hash.js';
 import { takeLock } from './lock.js';
-import { RUN_FORMAT, RunFolder } from './run-folder.js';
+import { CHECKSUMS, RUN_FORMAT, RunFolder } from './run-folder.js';
+import { checkSlurmSettings, Queued, takeOver } from './slurm/queue.js';
+import { slurmSettings } from './slurm/settings.js';
+import { describeStatus, statusOf, waitForCells } from './slurm/status.js';
 import { version } from './version.js';
 
-const USUAL_FILES = ['summary.json', 'returns.csv', 'weights.csv', 'report.html', 'figures', 'cells'];
+const USUAL_FILES = [
+  'summary.json',
+  'returns.csv',
+  'weights.csv',
+  'report.html',
+  'figures',
+  'cells',
+  'slurm',
+  CHECKSUMS,
+];
 /** These say where a run happens, not what it is, so a run may resume with other values. */
 const PLACEMENT = ['out', 'threads', 'device', 'engine'];
 
@@ -27,12 +38,10 @@ const without = (record: object, names: string[]) =>
 
 /** Results are never overwritten, unless by the very run that made them. */
 async function checkFree(folder: RunFolder, id: string, settings: Record<string, unknown>, files: string[]) {
-  const earlier = existsSync(folder.file('run.json')) ? await folder.record() : undefined;
+  const earlier = folder.has('run.json') ? await folder.record() : undefined;
   if (earlier?.id === id) return;
   const theirs = Array.isArray(earlier?.files) ? earlier.files.map(String) : [];
-  const taken = [...new Set([...USUAL_FILES, ...files, ...theirs])].filter((name) =>
-    existsSync(folder.file(name)),
-  );
+  const taken = [...new Set([...USUAL_FILES, ...files, ...theirs])].filter((name) => folder.has(name));
   if (taken.length === 0) return;
 
   const changed = Object.keys({ ...earlier?.settings, ...settings }).filter(
@@ -48,14 +57,18 @@ async function checkFree(folder: RunFolder, id: string, settings: Record<string,
 
 /** Does `work` in the run's folder. The same call again resumes there, and any other call is refused. */
 export async function inRunFolder(
-  { command, args, settings: flags }: Call<{ out?: string }>,
-  { dataHash, files = [], settings: resolved }: RunPlan,
+  call: Call<{ out?: string } & RunFolder['placement']>,
+  plan: RunPlan,
   work: (folder: RunFolder) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const settings = without({ ...flags, ...resolved }, ['out']);
+  const { command, args, settings: flags } = call;
+  const { dataHash, files = [], settings: resolved } = plan;
+  checkSlurmSettings(flags);
+  const settings = without({ ...flags, ...resolved }, ['out', ...slurmSettings.keyof().options]);
   const id = hashOf(command.name, without(settings, PLACEMENT), dataHash).slice(0, 16);
   const folder = new RunFolder(
     flags.out ?? join('runs', `${command.name.replace(' ', '-')}-${id.slice(0, 8)}`),
+    flags,
   );
   await mkdir(folder.path, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
     throw new InputError(
@@ -64,9 +77,10 @@ export async function inRunFolder(
     );
   });
 
-  const unlock = await takeLock(folder.file('.lock'));
+  const unlock = await takeLock(folder.path);
   try {
     await checkFree(folder, id, settings, files);
+    await takeOver(folder);
     await folder.writeJson('run.json', {
       ...RUN_FORMAT,
       id,
@@ -79,11 +93,18 @@ export async function inRunFolder(
       device: 'cpu',
     });
     const { summary, text } = await work(folder);
-    await folder.writeJson('summary.json', summary);
+    await folder.finish(summary, files);
     if (!command.report) return { summary, text: `${text}\n\nResults: ${folder.path}` };
     const { writeReport } = await import('./report/page.js');
     return { summary, text: `${text}\n\nReport: ${await writeReport(folder, await command.report(folder))}` };
+  } catch (error) {
+    if (!(error instanceof Queued)) throw error;
   } finally {
     await unlock();
   }
+
+  // A wait holds no lock, so it can be broken off, and taken up again on another machine.
+  if (!flags.wait) return describeStatus(folder, await statusOf(folder));
+  await waitForCells(folder);
+  return inRunFolder(call, plan, work);
 }

@@ -9,6 +9,7 @@ import {
 import { z } from 'zod';
 import { panelFlags } from '../diffusion/settings.js';
 import { runSettings } from '../settings.js';
+import { slurmSettings } from '../slurm/settings.js';
 
 const factors = z.array(z.int().min(1)).min(1);
 const months = z.int().min(1).optional();
@@ -46,7 +47,7 @@ const studyFlags = z.object({
   ...runSettings.shape,
 });
 
-export const ablateFlags = studyFlags.extend(panelFlags);
+export const ablateFlags = studyFlags.extend({ ...panelFlags, ...slurmSettings.shape });
 
 /** The demo's market and models are small, so that it is quick. */
 export const DEMO = { steps: 500, samplingSteps: 10 };

@@ -5,6 +5,7 @@ import { forecastCommands } from './forecast.js';
 import { portfolioCommands } from './portfolio.js';
 import { reportCommand } from './report.js';
 import { sdfCommands } from './sdf.js';
+import { slurmCommand } from './slurm.js';
 
 export const groups: Record<string, string> = {
   data: 'Inspect, simulate and derive panels',
@@ -12,6 +13,7 @@ export const groups: Record<string, string> = {
   portfolio: 'Optimise and backtest portfolios',
   sdf: 'Estimate sparse and dense stochastic discount factors',
   forecast: 'Test complex forecasts against small ones',
+  slurm: 'Follow a study that was submitted with --slurm',
 };
 
 const studies = [
@@ -22,4 +24,4 @@ const studies = [
   ...forecastCommands,
 ];
 
-export const commands = [...studies, reportCommand(studies)];
+export const commands = [...studies, slurmCommand, reportCommand(studies)];
