@@ -1,0 +1,53 @@
+// One cell of `portfolio backtest`: one strategy, from its first portfolio to its latest.
+import { knownAt, latestSection, type Panel } from '@factorlab/core';
+import type { DiffusionModel } from '@factorlab/diffusion';
+import { backtest, baselines, latestWeights, optimised } from '@factorlab/portfolio';
+import type { Backtest, BaselineName, Strategy, Weights } from '@factorlab/portfolio';
+import type { CellFunction } from '../cells.js';
+import type { Limits } from './portfolio-files.js';
+import { ordersFor, type Order } from './portfolio-orders.js';
+import type { BacktestFlags } from './portfolio.js';
+
+export interface CellData {
+  panel: Panel;
+  model?: DiffusionModel;
+  options: Omit<BacktestFlags, keyof Limits> & Limits;
+}
+
+export interface CellSettings {
+  strategy: BaselineName | 'diffusion';
+}
+
+export interface CellResult {
+  backtest: Backtest;
+  latest: { date: string; orders: Order[] };
+}
+
+async function modelStrategy(model: DiffusionModel, options: CellData['options'], threads: number) {
+  const { sampleDiffusion } = await import('@factorlab/diffusion');
+  return optimised((past) => sampleDiffusion(model, past, { ...options, threads }), options);
+}
+
+const runCell: CellFunction<CellData, CellSettings, CellResult> = async (
+  data,
+  cell,
+  { threads, onProgress },
+) => {
+  const { panel, options, model } = data;
+  const strategy =
+    cell.strategy === 'diffusion'
+      ? await modelStrategy(model as DiffusionModel, options, threads)
+      : baselines[cell.strategy](options);
+  let heldBeforeLast: Weights | undefined;
+  const watched: Strategy = (past, held) => strategy(past, (heldBeforeLast = held));
+  const result = await backtest(panel, watched, { ...options, onProgress });
+
+  const end = panel.dates.indexOf(result.periods[result.periods.length - 1].earned);
+  const known = options.to === undefined ? panel : knownAt(panel, end);
+  // A file of next period's returns may end with a portfolio that has already been scored.
+  const held = options.held ?? (latestSection(known) < end ? heldBeforeLast : result.held);
+  const latest = await latestWeights(known, strategy, held);
+  return { backtest: result, latest: { date: latest.date, orders: ordersFor(latest, held) } };
+};
+
+export default runCell;
