@@ -6,8 +6,7 @@ import type { Call, Outcome } from './command.js';
 import { hashOf } from './hash.js';
 import { takeLock } from './lock.js';
 import { CHECKSUMS, RUN_FORMAT, RunFolder } from './run-folder.js';
-import { checkSlurmSettings, Queued, takeOver } from './slurm/queue.js';
-import { slurmSettings } from './slurm/settings.js';
+import { Queued, slurmSettingsOf, takeOver } from './slurm/queue.js';
 import { describeStatus, statusOf, waitForCells } from './slurm/status.js';
 import { version } from './version.js';
 
@@ -57,18 +56,18 @@ async function checkFree(folder: RunFolder, id: string, settings: Record<string,
 
 /** Does `work` in the run's folder. The same call again resumes there, and any other call is refused. */
 export async function inRunFolder(
-  call: Call<{ out?: string } & RunFolder['placement']>,
+  call: Call<{ out?: string; device?: string }>,
   plan: RunPlan,
   work: (folder: RunFolder) => Promise<Outcome>,
 ): Promise<Outcome> {
   const { command, args, settings: flags } = call;
   const { dataHash, files = [], settings: resolved } = plan;
-  checkSlurmSettings(flags);
-  const settings = without({ ...flags, ...resolved }, ['out', ...slurmSettings.keyof().options]);
+  const slurm = slurmSettingsOf(call);
+  const settings = without({ ...flags, ...resolved }, ['out', ...Object.keys(slurm)]);
   const id = hashOf(command.name, without(settings, PLACEMENT), dataHash).slice(0, 16);
   const folder = new RunFolder(
     flags.out ?? join('runs', `${command.name.replace(' ', '-')}-${id.slice(0, 8)}`),
-    flags,
+    { ...slurm, device: flags.device },
   );
   await mkdir(folder.path, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
     throw new InputError(
@@ -104,7 +103,7 @@ export async function inRunFolder(
   }
 
   // A wait holds no lock, so it can be broken off, and taken up again on another machine.
-  if (!flags.wait) return describeStatus(folder, await statusOf(folder));
+  if (!slurm.wait) return describeStatus(folder, await statusOf(folder));
   await waitForCells(folder);
   return inRunFolder(call, plan, work);
 }

@@ -3,6 +3,7 @@ import { curveSettings, factorSettings, fitSettings, weightSettings } from '@fac
 import { z } from 'zod';
 import { defineCommand, type Call, type Command } from '../command.js';
 import { assets, runSettings } from '../settings.js';
+import { slurmSettings } from '../slurm/settings.js';
 
 const file = z.string().min(1).optional();
 
@@ -24,7 +25,7 @@ const referenceSettings = z.object({
   testRiskFree: file.describe('Risk-free rate to take from the test assets, if theirs are total returns'),
 });
 
-const curve = curveSettings.extend({ ...referenceSettings.shape, ...panelFlags });
+const curve = curveSettings.extend({ ...referenceSettings.shape, ...panelFlags, ...slurmSettings.shape });
 const weights = weightSettings.extend(panelFlags);
 const factors = factorSettings.extend(panelFlags);
 const fit = fitSettings.extend({

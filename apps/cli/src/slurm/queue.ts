@@ -1,6 +1,7 @@
 // How a run that has tasks in Slurm's queue starts, adds to them and stops short of its results.
 import { InputError } from '@factorlab/core';
 import type { Task } from '../cells.js';
+import type { Call } from '../command.js';
 import type { RunFolder } from '../run-folder.js';
 import { note } from '../terminal.js';
 import { dropData, submit } from './batch.js';
@@ -10,11 +11,14 @@ import { isQueued, statusOf } from './status.js';
 /** Ends a study's work early, because its cells are with Slurm. */
 export class Queued extends Error {}
 
-/** A forgotten `slurm` must not start a study on the login node. */
-export function checkSlurmSettings(settings: SlurmSettings): void {
-  const stray = slurmSettings.keyof().options.find((name) => settings[name]);
-  if (stray && settings.slurm === undefined)
+/** None for a command that cannot use Slurm, whose own settings may have the same names. */
+export function slurmSettingsOf({ command, settings }: Call<object>): SlurmSettings {
+  const given = 'slurm' in command.settings.shape ? slurmSettings.parse(settings) : {};
+  // A forgotten `slurm` must not start a study on the login node.
+  const stray = slurmSettings.keyof().options.find((name) => given[name]);
+  if (stray && given.slurm === undefined)
     throw new InputError(`\`${stray}\` is for a run on a cluster. Add \`slurm\`, or leave it out.`);
+  return given;
 }
 
 /** Clears away what earlier runs left behind. While Slurm has tasks of the folder's, only a Slurm run may join them. */
