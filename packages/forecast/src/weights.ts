@@ -1,0 +1,96 @@
+// A ridge forecast is a weighted sum of the targets in its window. The weights depend on the features alone, so
+// one solve serves the real returns and every placebo.
+import { addScaled, choleskySolver, gram, multiply, ridge, sum, transpose } from '@factorlab/core';
+
+/** The weights at a penalty on X'X, with or without an unpenalised intercept. */
+export type Weigher<Weights = Float64Array> = (penalty: number, intercept: boolean) => Weights;
+
+/** Below this share of the largest pivot, normal equations have lost too many of float64's digits. */
+const TOLERANCE = 1e-9;
+
+/**
+ * Weights from the inner products among a window's rows, and between those and the row to forecast. There are none
+ * if the penalised products are within `tolerance` of singular.
+ */
+export function kernelWeigher(
+  among: Float64Array,
+  between: Float64Array,
+  tolerance: number,
+): Weigher<Float64Array | undefined> {
+  let last: { penalty: number; solve: ReturnType<typeof choleskySolver> } | undefined;
+  return (penalty, intercept) => {
+    if (last?.penalty !== penalty) last = { penalty, solve: choleskySolver(among, penalty, tolerance) };
+    if (!last.solve) return undefined;
+    const weights = last.solve(between);
+    if (!intercept) return weights;
+    // An intercept makes the weights add up to 1, as in ordinary kriging.
+    const level = last.solve(new Float64Array(between.length).fill(1));
+    addScaled(weights, (1 - sum(weights)) / sum(level), level);
+    return weights;
+  };
+}
+
+/** The mean of each of the rows' first `count` features, and one over its standard deviation: 0 for a constant. */
+export function scalingOf(rows: readonly Float64Array[], count: number) {
+  const [centre, scale] = [new Float64Array(count), new Float64Array(count)];
+  for (const row of rows) addScaled(centre, 1 / rows.length, row);
+  for (const row of rows) {
+    for (let j = 0; j < count; j++) scale[j] += (row[j] - centre[j]) ** 2;
+  }
+  for (let j = 0; j < count; j++) {
+    const spread = Math.sqrt(scale[j] / (rows.length - 1));
+    scale[j] = spread > 1e-12 * Math.abs(centre[j]) ? 1 / spread : 0;
+  }
+  return { centre, scale };
+}
+
+/** The rows as one matrix, with each feature less its `centre` and times its `scale`. */
+export function rescale(
+  rows: readonly Float64Array[],
+  centre: Float64Array,
+  scale: Float64Array,
+): Float64Array {
+  const count = scale.length;
+  const scaled = new Float64Array(rows.length * count);
+  rows.forEach((row, i) => {
+    for (let j = 0; j < count; j++) scaled[i * count + j] = (row[j] - centre[j]) * scale[j];
+  });
+  return scaled;
+}
+
+/** Solves in the space of the features, by normal equations where those are safe and otherwise by QR. */
+function featureWeigher(scaled: Float64Array, length: number): (penalty: number) => Float64Array {
+  const count = scaled.length / (length + 1);
+  const [past, present] = [scaled.subarray(0, -count), scaled.subarray(-count)];
+  const columns = transpose(past, length);
+  const products = count < length ? gram(columns, count) : undefined;
+  return (penalty) => {
+    const solve = products && choleskySolver(products, penalty, TOLERANCE);
+    return solve ? multiply(past, solve(present)) : ridge(columns, present, penalty).slopes;
+  };
+}
+
+/** Float64 weights for the last of `rows`, from the rows before it and their first `count` features. */
+export function exactWeigher(rows: readonly Float64Array[], count: number): Weigher {
+  const length = rows.length - 1;
+  const { centre, scale } = scalingOf(rows.slice(0, -1), count);
+  let uncentred: Float64Array | undefined;
+  const scaled = () => (uncentred ??= rescale(rows, new Float64Array(count), scale));
+  const past = () => scaled().subarray(0, -count);
+  const byRows =
+    count < length
+      ? undefined
+      : kernelWeigher(gram(past(), length), multiply(past(), scaled().subarray(-count)), TOLERANCE);
+
+  let plain: ReturnType<typeof featureWeigher> | undefined;
+  let centred: typeof plain;
+  return (penalty, intercept) => {
+    const found = byRows?.(penalty, intercept);
+    if (found) return found;
+    if (!intercept) return (plain ??= featureWeigher(scaled(), length))(penalty);
+    const weights = (centred ??= featureWeigher(rescale(rows, centre, scale), length))(penalty);
+    const share = (1 - sum(weights)) / length;
+    for (let i = 0; i < length; i++) weights[i] += share;
+    return weights;
+  };
+}
