@@ -19,6 +19,8 @@ export interface CheckedMoments {
 }
 
 const MOST_ASSETS = 10_000;
+/** A variance this far below 0 is put down to rounding, unless all the others are nearly as small. */
+const NO_VARIANCE = 1e-9;
 
 export function checkAssetCount(count: number): void {
   if (count === 0) throw new InputError('There are no assets to invest in.');
@@ -45,7 +47,7 @@ export function checkMoments({ ids, mean, covariance: given }: Moments): Checked
       : Float64Array.from(given, (value) => (typeof value === 'number' ? value : NaN));
   const variances = ids.map((_, i) => covariance[i * n + i]);
   checkByAsset(ids, variances, 'variances');
-  const negligible = ROUNDING * Math.max(0, ...variances) || 1e-10;
+  const negligible = Math.min(NO_VARIANCE, ROUNDING * Math.max(0, ...variances) || Infinity);
   const negative = ids.filter((_, i) => variances[i] < -negligible);
   if (negative.length > 0) {
     throw new InputError(

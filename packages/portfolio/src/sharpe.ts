@@ -67,7 +67,7 @@ export function maxSharpe(distribution: Moments, options: Constraints = {}): Var
   throw uncertified('the search for the best Sharpe ratio did not settle');
 }
 
-/** Every portfolio has mean <= u + variance / 2t, for the best utility u. Along the tangent that caps its ratio. */
+/** The frontier's tangent at the best portfolio runs through the origin. The gap is how far it misses, per unit of risk. */
 function withSharpe(portfolio: VariancePortfolio, t: number): VariancePortfolio {
   const volatility = Math.sqrt(portfolio.variance);
   const slack = Math.abs(net(portfolio) - portfolio.variance / t) + portfolio.gap;

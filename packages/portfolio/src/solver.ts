@@ -1,12 +1,12 @@
 import { InputError } from '@factorlab/core';
-import { certify, FEASIBLE } from './certificate.js';
+import { certify, FEASIBLE, uncertified } from './certificate.js';
 import { Face } from './face.js';
 import { gradient, linear, type Objective, type Region } from './program.js';
 import { Tableau } from './tableau.js';
 
 /** A slope below this share of the terms that make it up is rounding. */
 const LEVEL = 1e-13;
-/** After this many rounds that go nowhere, Bland's rule takes over, which cannot cycle. */
+/** After this many rounds that go nowhere, variables enter one by one in order (Bland's rule), to break a cycle. */
 const PATIENCE = 30;
 const MOST_REFINEMENTS = 5;
 
@@ -53,7 +53,7 @@ function maximise(tableau: Tableau, region: Region, objective: Objective, penalt
 
   let idle = 0;
   let refinements = 0;
-  for (let round = 0; ; round++) {
+  for (let round = 0; round < 1000 + 20 * x.length; round++) {
     const { reduced, size } = reducedGradient(tableau, region, objective, penalty);
     const isSteep = (j: number) => Math.abs(reduced[j]) > LEVEL * size[j];
     const isFree = new Uint8Array(x.length);
@@ -63,8 +63,7 @@ function maximise(tableau: Tableau, region: Region, objective: Objective, penalt
       if (!isFree[j] && isSteep(j) && (reduced[j] > 0 ? x[j] < upper[j] : x[j] > lower[j])) wanted.push(j);
     }
     const settled = wanted.length === 0 && (!face.free.some(isSteep) || ++refinements > MOST_REFINEMENTS);
-    // Whatever point it stops at still has to pass the certificate.
-    if (settled || round > 1000 + 20 * x.length) return reduced;
+    if (settled) return reduced;
 
     const merit = (j: number) => Math.abs(reduced[j]) / risk[j];
     // Pricing every asset is dear, so each round frees more variables than the last.
@@ -73,6 +72,7 @@ function maximise(tableau: Tableau, region: Region, objective: Objective, penalt
     entering.forEach((j, i) => face.release(j, i > 0));
     idle = face.climb(reduced) > 1e-14 ? 0 : idle + 1;
   }
+  throw uncertified('the search did not settle');
 }
 
 /** The slope along each column when the basic variables follow it, and the size of the terms in that slope. */

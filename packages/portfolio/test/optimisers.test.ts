@@ -102,6 +102,20 @@ describe('awkward but valid inputs', () => {
     });
   });
 
+  test('variances a trillion times apart: each weight is right to ten digits', () => {
+    const random = new Random(1);
+    const variances = names(30).map(() => 10 ** (12 * random.uniform() - 8));
+    const covariance = variances.flatMap((variance, i) => variances.map((_, j) => (i === j ? variance : 0)));
+    const { weights } = minVariance({ ids: names(30), mean: variances.map(() => 0), covariance });
+    const total = sum(variances.map((variance) => 1 / variance));
+    expect(
+      farthest(
+        weights.map((weight, i) => weight * variances[i] * total),
+        Array(30).fill(1),
+      ),
+    ).toBeLessThan(1e-10);
+  });
+
   test('bounds that leave exactly one portfolio', () => {
     expect(
       farthest(meanVariance(market(10, 30), { maxWeight: 0.1 }).weights, Array(10).fill(0.1)),

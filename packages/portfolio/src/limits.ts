@@ -1,0 +1,78 @@
+import { InputError, quoteNames, sum } from '@factorlab/core';
+import { z } from 'zod';
+import { constraintSettings } from './settings.js';
+
+const limit = z.strictObject({
+  /** What an error message calls it. */
+  name: z.string().optional(),
+  ids: z.array(z.string()).readonly(),
+  min: z.number().optional(),
+  max: z.number().optional(),
+});
+
+export const limitSettings = constraintSettings.extend({
+  /** Limits on each of the named assets, in place of `minWeight` and `maxWeight`. */
+  bounds: z.array(limit).readonly().default([]),
+  /** Limits on the total weight of the named assets. Groups may overlap. */
+  groups: z.array(limit).readonly().default([]),
+});
+
+export type Limits = z.output<typeof limitSettings>;
+
+/** A number for a message, without the noise in its last digits. */
+export const show = (value: number) => String(Number(value.toPrecision(10)));
+
+function positions(ids: readonly string[], wanted: readonly string[], owner: string): number[] {
+  const position = new Map(ids.map((id, i) => [id, i]));
+  const unknown = wanted.filter((id) => !position.has(id));
+  if (unknown.length > 0) {
+    throw new InputError(`There is no asset ${quoteNames(unknown)}, named in ${owner}. Check the spelling.`);
+  }
+  return wanted.map((id) => position.get(id) ?? -1);
+}
+
+/** Each asset's least and greatest weight. The budget gives an upper bound where the user does not. */
+export function weightBounds(ids: readonly string[], { minWeight, maxWeight, bounds }: Limits) {
+  const min = new Float64Array(ids.length).fill(minWeight);
+  const max = new Float64Array(ids.length).fill(maxWeight ?? Infinity);
+  for (const bound of bounds) {
+    for (const i of positions(ids, bound.ids, '`bounds`'))
+      [min[i], max[i]] = [bound.min ?? min[i], bound.max ?? max[i]];
+  }
+  const own = bounds.length > 0 ? ' and `bounds`' : '';
+  const boundsName = `\`minWeight\` of ${minWeight}${maxWeight === undefined ? '' : `, \`maxWeight\` of ${maxWeight}`}${own}`;
+  const crossed = ids.filter((_, i) => min[i] > max[i]);
+  if (crossed.length > 0) {
+    throw new InputError(
+      `The lower bound of ${quoteNames(crossed)} is above the upper, given ${boundsName}.`,
+    );
+  }
+  const [least, most] = [sum(min), sum(max)];
+  if (most < 1 - 1e-11) {
+    throw new InputError(
+      `The upper bounds of the ${ids.length} assets sum to ${show(most)}, which is less than 1. Raise \`maxWeight\`${own}.`,
+    );
+  }
+  if (least > 1 + 1e-11) {
+    throw new InputError(
+      `The lower bounds of the ${ids.length} assets sum to ${show(least)}, which is more than 1. Lower \`minWeight\`${own}.`,
+    );
+  }
+  return { min, max: max.map((bound, i) => Math.min(bound, min[i] + Math.max(0, 1 - least))), boundsName };
+}
+
+/** Each group's members and range, with a description for messages. */
+export function groupBounds(ids: readonly string[], { groups }: Limits) {
+  return groups.map(({ min = -Infinity, max = Infinity, ...group }, g) => {
+    const name = `group ${JSON.stringify(group.name ?? g + 1)}`;
+    if (min > max)
+      throw new InputError(`The least weight of ${name}, ${min}, is above its greatest, ${max}.`);
+    const range = [min > -Infinity && `at least ${min}`, max < Infinity && `at most ${max}`].filter(Boolean);
+    return {
+      name: `${name} ${range.join(' and ')}`,
+      members: new Set(positions(ids, group.ids, name)),
+      min,
+      max,
+    };
+  });
+}
