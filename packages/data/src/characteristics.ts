@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { InputError, quoteNames, type Panel } from '@factorlab/core';
-import { JKP_153, JKP_DESCRIPTORS, JKP_FLAGS } from './jkp.js';
+import { JKP_153, JKP_DESCRIPTORS } from './jkp.js';
 import { isRowIndex, USUAL, type Roles } from './roles.js';
+import { FLAGS } from './screens.js';
 import { findColumn, nameKey, place, requireColumn, type Source } from './source.js';
 
 const oneOf = (names: string[], pattern: RegExp) => (key: string) => names.includes(key) || pattern.test(key);
@@ -35,8 +36,9 @@ const NOT_CHARACTERISTICS = [
   { reason: 'a date', matches: oneOf(USUAL.date, /_date$|^date_/) },
   {
     reason: 'a screen',
-    matches: oneOf([...JKP_FLAGS, 'excntry', 'size_grp'], /^(crsp_|h)?(shrcd|exchcd)$|^comp_(tpci|exchg)$/),
+    matches: oneOf([...FLAGS, 'excntry', 'size_grp'], /^(crsp_|h)?(shrcd|exchcd)$|^comp_(tpci|exchg)$/),
   },
+  { reason: 'the size', matches: (key: string) => key === 'asset_size' },
   { reason: 'a return', matches: oneOf(USUAL.return, /^(retx|ret_local|rf)$/) },
 ];
 

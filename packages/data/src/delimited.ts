@@ -1,8 +1,8 @@
-import { InputError, type Job } from '@factorlab/core';
+import { InputError, requireMemory, type Job, type Progress } from '@factorlab/core';
 import { findLayout, isNote, type Layout } from './layout.js';
 import { isGap, mostlyText, parseNumber, parsePlain } from './numbers.js';
 import { Records } from './records.js';
-import { place, type Columns, type Opening, type Request, type Source } from './source.js';
+import { place, SMALLER, type Columns, type Opening, type Request, type Source } from './source.js';
 import { PIECE, pieces, type Text } from './text.js';
 
 const BLOCK_ROWS = 1024;
@@ -72,6 +72,24 @@ async function eachRow(
   records.finish();
 }
 
+/** A growing list. An array would be held to the size of the JavaScript heap, which is far less than the memory. */
+class Numbers {
+  length = 0;
+  #values = new Float64Array(64);
+
+  push(value: number): void {
+    if (this.length === this.#values.length) {
+      const old = this.#values;
+      (this.#values = new Float64Array(2 * this.length)).set(old);
+    }
+    this.#values[this.length++] = value;
+  }
+
+  all(): Float64Array {
+    return this.#values.subarray(0, this.length);
+  }
+}
+
 async function readColumns(
   text: Text,
   layout: Layout,
@@ -84,12 +102,12 @@ async function readColumns(
   const { bulk = [] } = request;
   const texts = request.texts.map((column) => ({
     column,
-    codes: [] as number[],
+    codes: new Numbers(),
     seen: new Map<string, number>(),
   }));
-  const numbers = request.numbers.map((column) => ({ column, values: [] as number[] }));
+  const numbers = request.numbers.map((column) => ({ column, values: new Numbers() }));
   const blocks: Float32Array[] = [];
-  const lines: number[] = [];
+  const lines = new Numbers();
   const faults: Columns['faults'] = new Map();
   const percentSigns = new Set<number>();
 
@@ -111,7 +129,13 @@ async function readColumns(
     return Number.isNaN(value) ? unusualNumber(column) : value;
   };
 
-  await eachRow(text, layout, width, records, job, () => {
+  const rowBytes = 4 * bulk.length + 12 * (texts.length + numbers.length + 1);
+  const onProgress = (progress: Progress) => {
+    // The rows so far say how many the whole file has.
+    requireMemory((rowBytes * lines.length) / progress.done, `Reading ${place(text.file)}`, SMALLER);
+    job.onProgress?.(progress);
+  };
+  await eachRow(text, layout, width, records, { signal: job.signal, onProgress }, () => {
     for (const { column, codes, seen } of texts) {
       const cell = records.text(column);
       if (!seen.has(cell)) {
@@ -133,18 +157,20 @@ async function readColumns(
     texts: new Map(
       texts.map(({ column, codes, seen }) => [
         column,
-        { codes: Int32Array.from(codes), values: [...seen.keys()] },
+        { codes: new Int32Array(codes.all()), values: [...seen.keys()] },
       ]),
     ),
-    numbers: new Map(numbers.map(({ column, values }) => [column, Float64Array.from(values)])),
+    numbers: new Map(numbers.map(({ column, values }) => [column, values.all()])),
     eachBulkRow(visit) {
-      lines.forEach((_, row) =>
-        visit(row, blocks[Math.floor(row / BLOCK_ROWS)], (row % BLOCK_ROWS) * bulk.length, 1),
-      );
+      lines
+        .all()
+        .forEach((_, row) =>
+          visit(row, blocks[Math.floor(row / BLOCK_ROWS)], (row % BLOCK_ROWS) * bulk.length, 1),
+        );
       return Promise.resolve();
     },
     faults,
     percentSigns,
-    locate: (row) => `${text.format === 'xlsx' ? 'row' : 'line'} ${lines[row]}`,
+    locate: (row) => `${text.format === 'xlsx' ? 'row' : 'line'} ${lines.all()[row]}`,
   };
 }

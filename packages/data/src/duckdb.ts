@@ -7,19 +7,22 @@ const SETTINGS = {
   autoload_known_extensions: 'false',
   enable_external_file_cache: 'false',
   temp_directory: '',
+  // Its own threads would each hold a whole row group until its turn came.
+  threads: '1',
 };
 
+/** `work` gets a connection, and can make more to run queries side by side. */
 export async function withDatabase<Result>(
-  work: (connection: DuckDBConnection) => Promise<Result>,
+  work: (connection: DuckDBConnection, connect: () => Promise<DuckDBConnection>) => Promise<Result>,
 ): Promise<Result> {
   const { DuckDBInstance } = await import('@duckdb/node-api');
   const instance = await DuckDBInstance.create(':memory:', SETTINGS);
-  const connection = await instance.connect();
+  const connections: DuckDBConnection[] = [];
+  const connect = async () => connections[connections.push(await instance.connect()) - 1];
   try {
-    await connection.run("SET TimeZone = 'UTC'");
-    return await work(connection);
+    return await work(await connect(), connect);
   } finally {
-    connection.closeSync();
+    for (const connection of connections) connection.closeSync();
     instance.closeSync();
   }
 }

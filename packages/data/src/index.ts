@@ -5,4 +5,4 @@ export { readPanel, type PanelSource } from './read.js';
 export { featureSettings, readSettings, simulateSettings, tableSettings } from './settings.js';
 export { simulateMarket, writeMarket, type Market } from './simulate.js';
 export { readTable, type Table } from './table.js';
-export type { Written } from './write.js';
+export { writeTable, type Written } from './write.js';

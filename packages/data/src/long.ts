@@ -1,4 +1,11 @@
-import { InputError, quoteNames, selectCharacteristics, type Panel, type Section } from '@factorlab/core';
+import {
+  InputError,
+  quoteNames,
+  requireMemory,
+  selectCharacteristics,
+  type Panel,
+  type Section,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { chooseCharacteristics, refuseLeaks, requireKnownThen } from './characteristics.js';
 import { isoDate } from './dates.js';
@@ -7,7 +14,15 @@ import { isExcess, type Roles } from './roles.js';
 import { duplicateError, readKeys, rowsByPeriod } from './rows.js';
 import { findScreens } from './screens.js';
 import type { readSettings } from './settings.js';
-import { checkNumbers, numbersOf, place, type Columns, type Source } from './source.js';
+import {
+  BYTES_PER_ROW,
+  SMALLER,
+  checkNumbers,
+  numbersOf,
+  place,
+  type Columns,
+  type Source,
+} from './source.js';
 import { readReturns } from './units.js';
 
 /** A panel from a file with a row for each asset and date. */
@@ -44,6 +59,14 @@ export async function readLong(
   const position = keys.assets.map((id, asset) => (held[asset] ? assets.push(id) - 1 : -1));
 
   const days = lead ? [...periods.days, periods.following] : periods.days;
+  const members = failures.reduce((count, failed) => count + Number(failed === 0), 0);
+  // Text has been read whole by now, and the characteristics are copied from it.
+  const copies = members + (source.format === 'csv' ? columns.rows : 0);
+  requireMemory(
+    4 * copies * choice.columns.length + 8 * days.length * assets.length + BYTES_PER_ROW * columns.rows,
+    `Reading ${place(file)}`,
+    SMALLER,
+  );
   const returns = days.map(() => new Float64Array(assets.length).fill(NaN));
   const memberRows = rowsByPeriod(keys).map((rows, t) => {
     const mine = rows.filter((row) => held[assetOfRow[row]]);
@@ -155,9 +178,9 @@ async function readValues(
     if (sectionOfRow[row] < 0) return;
     const section = sections[sectionOfRow[row]];
     const offset = offsetOfRow[row];
-    for (let j = 0; j < width; j++) {
-      const value = values[from + j * step];
-      section[offset + j] = Math.abs(value) === Infinity ? NaN : value;
+    for (let to = offset, end = offset + width; to < end; to++, from += step) {
+      // Infinity times 0 is NaN. A test would be mispredicted at every gap.
+      section[to] = values[from] + values[from] * 0;
     }
   });
   return sections;

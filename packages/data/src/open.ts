@@ -1,21 +1,28 @@
 import { open, stat } from 'node:fs/promises';
 import { InputError, quoteNames } from '@factorlab/core';
+import type { Table } from 'apache-arrow';
 import { openDelimited } from './delimited.js';
 import { isFraction } from './numbers.js';
-import { openParquet } from './parquet.js';
 import { place, plainId, type Opening, type Source } from './source.js';
 import { textFile } from './text.js';
 
 /** Formats that are not read, by their first bytes in hexadecimal. */
 const REFUSED: [RegExp, string][] = [
   [/^d0cf11e0/, 'an .xls workbook, or one with a password. Save it as .xlsx, without one'],
-  [/^(4152524f5731|46454131|ffffffff)/, 'an Arrow or Feather file. Save it as Parquet'],
+  [/^46454131/, 'in the first version of Feather. Save it in the second, or as Parquet'],
   [/^(28b52ffd|fd377a58|425a683.3141)/, 'compressed, but not with gzip. Unpack it first'],
 ];
 
-/** Opens a local file, in the format that its first bytes show. */
-export async function openSource(file: string, options: Opening): Promise<Source> {
-  const source = await openFile(file, options);
+/** A local file's path, or an Arrow table. */
+export type Input = string | Table;
+
+/** Opens a table, or a file in the format that its first bytes show. */
+export async function openSource(input: Input, options: Opening): Promise<Source> {
+  const source =
+    typeof input === 'string'
+      ? await openFile(input, options)
+      : (await import('./arrow.js')).openArrow('table', input, options);
+  const { file } = source;
   const names = source.names.map(plainId);
   if (source.names.some(isFraction)) {
     throw new InputError(
@@ -41,7 +48,9 @@ async function openFile(file: string, options: Opening): Promise<Source> {
   const refused = REFUSED.find(([start]) => start.test(magic));
   if (refused) throw new InputError(`${place(file)} is ${refused[1]}.`);
   if (magic.startsWith('504b0304')) return (await import('./zip.js')).openZip(file, options);
-  if (magic.startsWith('50415231')) return openParquet(file, options);
+  if (magic.startsWith('50415231')) return (await import('./parquet.js')).openParquet(file, options);
+  if (/^(4152524f5731|ffffffff)/.test(magic))
+    return (await import('./arrow.js')).openArrowFile(file, bytes, options);
   return openDelimited(textFile(file, bytes, magic.startsWith('1f8b')), options);
 }
 

@@ -1,168 +1,163 @@
-import type { DuckDBConnection } from '@duckdb/node-api';
-import { InputError, type Job } from '@factorlab/core';
+import { availableParallelism } from 'node:os';
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBResult } from '@duckdb/node-api';
+import bindings from '@duckdb/node-bindings';
+import { tableFromIPC, type Field, type Timestamp } from 'apache-arrow';
 import { pathLiteral, withDatabase } from './duckdb.js';
-import { isGap, mostlyText, parseNumber } from './numbers.js';
-import { place, type Coded, type Columns, type Request, type Source } from './source.js';
+import { mayBeKey } from './roles.js';
+import { damaged, type Coded, type Opening, type Source } from './source.js';
+import { periodSpeller, spellDate, timeSpeller } from './times.js';
+import { HEAD_ROWS, typedSource, type TypedColumn } from './typed.js';
 
-interface ParquetFile {
+interface Parquet {
   file: string;
   /** The file in SQL. Its columns are c0, c1, ..., so that no name of the user's enters a query. */
   from: string;
   rows: number;
-  numeric: boolean[];
 }
 
-const NUMERIC = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|BOOLEAN)$/;
+/** Node waits on at most four queries at once. */
+const LANES = Math.min(4, availableParallelism());
 
-export function openParquet(file: string, job: Job): Promise<Source> {
-  const literally = pathLiteral(file).replace(/[*?[]/g, '[$&]');
-  const table = `read_parquet(${literally}, hive_partitioning = false)`;
+export function openParquet(file: string, options: Opening): Promise<Source> {
+  const path = pathLiteral(file).replace(/[*?[]/g, '[$&]');
+  const table = `read_parquet(${path}, hive_partitioning = false)`;
   return query(file, async (connection) => {
-    const head = await connection.runAndReadAll(`FROM ${table} LIMIT 0`);
-    const names = head.columnNames().map((name) => name.trim());
-    const numeric = head.columnTypes().map((type) => NUMERIC.test(type.toString()));
-    const from = `${table} AS t(${names.map((_, j) => `c${j}`).join()})`;
+    const empty = await connection.runAndReadAll(`FROM ${table} LIMIT 0`);
+    const types = empty.columnTypes().map(String);
+    const fields = await arrowFields(connection, path);
+    const columns = empty.columnNames().map((name, j) => describe(name, types[j], fields.at(j)));
+    const from = `${table} AS t(${columns.map((_, j) => `c${j}`).join()})`;
     const rows = Number((await connection.runAndReadAll(`SELECT count(*) FROM ${from}`)).value(0, 0));
-    const cells = names.map((_, j) => `c${j}::VARCHAR`);
-    const first = (await connection.runAndReadAll(`SELECT ${cells.join()} FROM ${from} LIMIT 100`)).getRows();
-    const sample = names.map((_, j) =>
-      first.map((row) => String(row[j] ?? '')).filter((cell) => !isGap(cell)),
+    const asNumber = (j: number) =>
+      /^(DATE|TIMESTAMP)/.test(types[j]) ? `epoch_ms(c${j})::DOUBLE` : `c${j}::DOUBLE`;
+    // A column's first cells cost a whole page, and those of a measurement would tell nothing.
+    const cells = columns.map(({ name, numeric, spell }, j) =>
+      numeric && !mayBeKey(name, j) ? 'NULL' : spell ? asNumber(j) : `c${j}::VARCHAR`,
     );
-    return {
-      file,
-      format: 'parquet',
-      names,
-      sample,
-      isText: sample.map((column, j) => !numeric[j] && (column.length === 0 || mostlyText(column))),
-      french: false,
-      read: (request) => readColumns({ file, from, rows, numeric }, request, job),
-    };
+    const first = await connection.runAndReadAll(`SELECT ${cells.join()} FROM ${from} LIMIT ${HEAD_ROWS}`);
+    const head = columns.map((_, j) =>
+      Array.from(
+        { length: first.currentRowCount },
+        (_, row) => (first.value(j, row) ?? '') as string | number,
+      ),
+    );
+    const parquet = { file, from, rows };
+    return typedSource(
+      {
+        file,
+        format: 'parquet',
+        rows,
+        columns,
+        head,
+        scan: (wanted, visit) => scan(parquet, wanted.map(asNumber), visit),
+        words: (column) => readWords(parquet, column),
+      },
+      options,
+    );
   });
 }
 
-function query<Result>(
-  file: string,
-  work: (connection: DuckDBConnection) => Promise<Result>,
-): Promise<Result> {
-  return withDatabase((connection) =>
-    work(connection).catch((error: Error) => {
-      if (!/(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)) throw error;
-      throw new InputError(
-        `${place(file)} cannot be read as Parquet. If it is cut short or corrupt, export it again. ` +
-          `(${error.message.split('\n')[0]})`,
-      );
-    }),
+/** Parquet has no time zones or periods. pandas, Polars and R keep them in an Arrow schema, beside the data. */
+async function arrowFields(connection: DuckDBConnection, path: string): Promise<Field[]> {
+  const found = await connection.runAndReadAll(
+    `SELECT decode(value) FROM parquet_kv_metadata(${path}) WHERE key = 'ARROW:schema'::BLOB`,
   );
+  const [schema] = found.getRows().flat();
+  return schema ? tableFromIPC(Buffer.from(String(schema), 'base64')).schema.fields : [];
 }
 
-/** Streams the values of SQL expressions as raw bytes, `size` to a value, some rows at a time. */
-async function scan(
-  connection: DuckDBConnection,
-  parquet: ParquetFile,
-  { expressions, size, signal }: { expressions: string[]; size: number; signal?: AbortSignal },
-  visit: (start: number, rows: number, vectors: Uint8Array[]) => void,
-): Promise<void> {
-  if (expressions.length === 0) return;
-  const { default: bindings } = await import('@duckdb/node-bindings');
-  await connection.run("SET streaming_buffer_size = '64MB'");
-  const result = await connection.stream(`SELECT ${expressions.join()} FROM ${parquet.from}`);
-  let start = 0;
-  for await (const chunk of result) {
-    signal?.throwIfAborted();
-    const rows = chunk.rowCount;
-    const vector = (j: number) => bindings.data_chunk_get_vector(chunk.chunk, j);
-    visit(
-      start,
-      rows,
-      expressions.map((_, j) => bindings.vector_get_data(vector(j), rows * size)),
-    );
-    start += rows;
+function describe(given: string, type: string, field?: Field): TypedColumn {
+  // DuckDB renames a column that has no name, or that differs from another only in case.
+  const name = field?.name ?? given;
+  const period = field && periodSpeller(field);
+  if (period) return { name, numeric: false, spell: period };
+  if (type === 'DATE') return { name, numeric: false, spell: spellDate };
+  if (/^TIMESTAMP[\w ]*$/.test(type)) {
+    const zone =
+      (field?.type as Timestamp | undefined)?.timezone ?? (type.endsWith('ZONE') ? '+00:00' : null);
+    return { name, numeric: false, spell: timeSpeller(zone) };
   }
-  // A stream that meets an error ends early, and says nothing.
-  if (start !== parquet.rows) throw new Error(`IO Error: reading stopped at row ${start + 1}`);
+  if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE)$/.test(type))
+    return { name, numeric: true, spell: String };
+  return { name, numeric: /^(U?(BIG|HUGE)INT|DECIMAL\(.*\)|BOOLEAN)$/.test(type) };
 }
 
-async function readText(
-  connection: DuckDBConnection,
-  parquet: ParquetFile,
-  column: number,
-  job: Job,
-): Promise<Coded> {
-  const cell = `coalesce(c${column}::VARCHAR, '')`;
-  await connection.run(`CREATE OR REPLACE TYPE words AS ENUM (SELECT DISTINCT ${cell} FROM ${parquet.from})`);
-  const words = await connection.runAndReadAll('SELECT unnest(enum_range(NULL::words))');
-  const codes = new Int32Array(parquet.rows);
-  const expressions = [`enum_code(${cell}::words)::INTEGER`];
-  await scan(connection, parquet, { expressions, size: 4, signal: job.signal }, (start, _, [bytes]) =>
-    new Uint8Array(codes.buffer).set(bytes, 4 * start),
-  );
-  return { codes, values: words.getRows().map(([word]) => String(word).trim()) };
-}
-
-function readColumns(parquet: ParquetFile, request: Request, job: Job): Promise<Columns> {
-  const { file, rows, numeric } = parquet;
-  const { bulk = [] } = request;
-  return query(file, async (connection) => {
-    const columns: Columns = {
-      rows,
-      texts: new Map(),
-      numbers: new Map(),
-      eachBulkRow: (visit) => query(file, (again) => eachBulkRow(again, parquet, bulk, columns, job, visit)),
-      faults: new Map(),
-      percentSigns: new Set(),
-      locate: (row) => `row ${row + 1}`,
-    };
-    if (rows === 0) return columns;
-    for (const column of request.texts)
-      columns.texts.set(column, await readText(connection, parquet, column, job));
-    for (const column of [...request.numbers, ...bulk].filter((j) => !numeric[j])) {
-      addSpelledNumbers(columns, column, await readText(connection, parquet, column, job));
-    }
-    const wanted = request.numbers.filter((j) => numeric[j]);
-    const values = wanted.map(() => new Float64Array(rows));
-    const expressions = wanted.map((j) => `coalesce(c${j}::DOUBLE, 'nan')`);
-    await scan(connection, parquet, { expressions, size: 8, signal: job.signal }, (start, _, vectors) =>
-      vectors.forEach((bytes, k) => new Uint8Array(values[k].buffer).set(bytes, 8 * start)),
-    );
-    wanted.forEach((column, k) => columns.numbers.set(column, values[k]));
-    return columns;
+function query<Result>(file: string, work: Parameters<typeof withDatabase<Result>>[0]): Promise<Result> {
+  return withDatabase(work).catch((error: Error) => {
+    throw /(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)
+      ? damaged(file, 'Parquet', error)
+      : error;
   });
 }
 
-/** Reads numbers that were stored as text. */
-function addSpelledNumbers(columns: Columns, column: number, { codes, values }: Coded): void {
-  const parsed = values.map((text) => parseNumber(text, 'point'));
-  const row = codes.findIndex((code) => parsed[code] === undefined);
-  if (row >= 0) columns.faults.set(column, { row, text: values[codes[row]] });
-  if (values.some((text) => text.includes('%'))) columns.percentSigns.add(column);
-  columns.numbers.set(
-    column,
-    Float64Array.from(codes, (code) => parsed[code] ?? NaN),
-  );
+/** Streams SQL expressions of type DOUBLE. Lanes share the columns, and decode the next rows while `visit` works. */
+async function scan(
+  { file, from, rows }: Parquet,
+  expressions: string[],
+  visit: (start: number, vectors: Float64Array[]) => void,
+): Promise<void> {
+  const width = Math.ceil(expressions.length / LANES);
+  const lanes = Array.from({ length: LANES }, (_, k) => expressions.slice(k * width, (k + 1) * width));
+  if (width === 0) return;
+  await query(file, async (_, connect) => {
+    const streams: DuckDBResult[] = [];
+    for (const lane of lanes.filter(({ length }) => length > 0)) {
+      streams.push(await (await connect()).stream(`SELECT ${lane.join()} FROM ${from}`));
+    }
+    const fetch = () => Promise.all(streams.map((stream) => stream.fetchChunk()));
+    let next = fetch();
+    try {
+      for (let start = 0; start < rows;) {
+        const chunks = await next;
+        const count = chunks[0]?.rowCount;
+        // A stream that meets an error ends early, and says nothing.
+        if (!count || chunks.some((chunk) => chunk?.rowCount !== count)) {
+          throw new Error(`IO Error: reading stopped at row ${start + 1}`);
+        }
+        next = fetch();
+        visit(
+          start,
+          chunks.flatMap((chunk) => vectorsOf(chunk!)),
+        );
+        start += count;
+      }
+    } finally {
+      await next.catch(() => undefined);
+    }
+  });
 }
 
-/** The bulk columns get a pass of their own, so that they are never in memory twice. */
-function eachBulkRow(
-  connection: DuckDBConnection,
-  parquet: ParquetFile,
-  bulk: number[],
-  columns: Columns,
-  { signal, onProgress }: Job,
-  visit: Parameters<Columns['eachBulkRow']>[0],
-): Promise<void> {
-  const expressions = bulk.map(
-    (j) => `coalesce(try_cast(${parquet.numeric[j] ? `c${j}` : 'NULL'} AS FLOAT), 'nan')`,
-  );
-  // DuckDB gives 2,048 rows at a time. Columns a power of two apart would compete for the same lines of cache.
-  const step = 2048 + 16;
-  const block = new Float32Array(step * bulk.length);
-  const bytes = new Uint8Array(block.buffer);
-  return scan(connection, parquet, { expressions, size: 4, signal }, (start, rows, vectors) => {
-    bulk.forEach((column, k) => {
-      if (parquet.numeric[column]) bytes.set(vectors[k], 4 * k * step);
-      else block.set(columns.numbers.get(column)!.subarray(start, start + rows), k * step);
-    });
-    for (let i = 0; i < rows; i++) visit(start + i, block, i, step);
-    onProgress?.({ stage: 'reading', done: start + rows, total: parquet.rows });
+/** Views of a chunk's own memory, with NaN written over the nulls. */
+function vectorsOf({ chunk, columnCount, rowCount }: DuckDBDataChunk): Float64Array[] {
+  return Array.from({ length: columnCount }, (_, j) => {
+    const vector = bindings.data_chunk_get_vector(chunk, j);
+    const data = bindings.vector_get_data(vector, 8 * rowCount);
+    const values = new Float64Array(data.buffer, data.byteOffset, rowCount);
+    const words = Math.ceil(rowCount / 32);
+    const mask = bindings.vector_get_validity(vector, 4 * words) as Uint8Array | null;
+    if (!mask) return values;
+    const valid = new Int32Array(mask.buffer, mask.byteOffset, words);
+    for (let word = 0; word < words; word++) {
+      for (let nulls = ~valid[word]; nulls !== 0; nulls &= nulls - 1) {
+        values[32 * word + 31 - Math.clz32(nulls & -nulls)] = NaN;
+      }
+    }
+    return values;
+  });
+}
+
+function readWords({ file, from, rows }: Parquet, column: number): Promise<Coded> {
+  return query(file, async (connection) => {
+    const cell = `coalesce(c${column}::VARCHAR, '')`;
+    await connection.run(`CREATE TYPE words AS ENUM (SELECT DISTINCT ${cell} FROM ${from})`);
+    const words = await connection.runAndReadAll('SELECT unnest(enum_range(NULL::words))');
+    const result = await connection.run(`SELECT enum_code(${cell}::words)::DOUBLE FROM ${from}`);
+    const codes = new Int32Array(rows);
+    let start = 0;
+    for await (const chunk of result) {
+      codes.set(vectorsOf(chunk)[0], start);
+      start += chunk.rowCount;
+    }
+    return { codes, values: words.getRows().map(([word]) => String(word).trim()) };
   });
 }

@@ -13,6 +13,23 @@ type Options = Pick<z.output<typeof readSettings>, 'riskFreeUnits' | 'dateOrder'
 /** US bills have never paid this much in a year. */
 const HIGHEST_RATE = 0.25;
 
+/** Roughly what US bills paid in a year, from each date on. */
+const BILL_RATES = Object.entries({
+  1600: 0.035,
+  1931: 0.003,
+  1948: 0.02,
+  1959: 0.045,
+  1973: 0.08,
+  1991: 0.045,
+  2002: 0.015,
+  2005: 0.035,
+  2009: 0.001,
+  2016: 0.003,
+  2017: 0.017,
+  '2020-04': 0.001,
+  '2022-04': 0.04,
+});
+
 /** Names under which rates are quoted by the year. */
 const YEARLY_NAME = /ann|year|yield|tbl|t_?bill|^d?tb\d|^d?gs\d|fedfunds|sofr|libor|euribor|irx/;
 
@@ -79,10 +96,11 @@ async function readRates(
   const units = riskFreeUnits ?? (source.french ? 'percent' : undefined);
   const scale = units?.endsWith('percent') && !columns.percentSigns.has(column) ? 100 : 1;
   const values = numbersOf(source, columns, column).map((value) => value / scale);
-  const tooHigh = values.some((value) => Math.abs(value) * own.perYear > HIGHEST_RATE);
-  if (!units && (tooHigh || YEARLY_NAME.test(nameKey(source.names[column])))) {
+  const isClear = () =>
+    looksPerPeriod(values, days, own.perYear) && !YEARLY_NAME.test(nameKey(source.names[column]));
+  if (!units && !isClear()) {
     throw new InputError(
-      `${place(file)}: the rates in column ${JSON.stringify(source.names[column])} do not look like decimals per period. ` +
+      `${place(file)}: the rates in column ${JSON.stringify(source.names[column])} could be yearly or in percent. ` +
         'Set `riskFreeUnits` to decimal, percent, yearly-decimal or yearly-percent.',
     );
   }
@@ -90,6 +108,21 @@ async function readRates(
     rates: units?.startsWith('yearly') ? values.map((value) => (1 + value) ** (1 / own.perYear) - 1) : values,
     own,
   };
+}
+
+/**
+ * Whether rates come closer to what bills paid on their dates as rates per period than as yearly ones. Their level
+ * alone cannot tell: a yearly rate of 2012 is less than a monthly one of 2006.
+ */
+function looksPerPeriod(rates: Float64Array, days: Int32Array, perYear: number): boolean {
+  let [paid, billsPaid] = [0, 0];
+  rates.forEach((rate, row) => {
+    if (Number.isNaN(rate)) return;
+    paid += Math.abs(rate);
+    billsPaid += BILL_RATES.findLast(([from]) => isoDate(days[row]) >= from)![1];
+  });
+  if (rates.some((rate) => Math.abs(rate) * perYear > HIGHEST_RATE)) return false;
+  return perYear <= 1 || paid * Math.sqrt(perYear) <= billsPaid;
 }
 
 function rateColumn(source: Source, date: number): number {

@@ -1,7 +1,7 @@
 import { InputError, parseSettings, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { readLong } from './long.js';
-import { openSource } from './open.js';
+import { openSource, type Input } from './open.js';
 import type { Periods } from './periods.js';
 import { riskFreeRates } from './rates.js';
 import { findRoles } from './roles.js';
@@ -37,9 +37,9 @@ export interface Reading extends Pick<PanelSource, 'shape' | 'rows' | 'columns' 
   excess: boolean;
 }
 
-/** Reads a long or wide panel from CSV, TSV, either of them gzipped, or Parquet. */
+/** Reads a long or wide panel from a file or an Arrow table. */
 export async function readPanel(
-  file: string,
+  input: Input,
   options: z.input<typeof readSettings> & Job = {},
 ): Promise<Panel & { source: PanelSource }> {
   const settings = {
@@ -47,7 +47,8 @@ export async function readPanel(
     signal: options.signal,
     onProgress: options.onProgress,
   };
-  const source = await openSource(file, settings);
+  const source = await openSource(input, settings);
+  const { file } = source;
   const roles = findRoles(source, settings);
   const read = roles.id >= 0 || roles.return >= 0 || roles.nextReturn >= 0 ? readLong : readWide;
   const { panel, days, periods, excess, ...how } = await read(source, roles, settings);

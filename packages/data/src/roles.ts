@@ -23,7 +23,7 @@ export const USUAL = {
     'ret_exc ret_excess excess_return excess_ret exret ret return returns mthret dlyret total_return monthly_return',
   ),
   nextReturn: words('ret_exc_lead1m'),
-  size: [...MARKET_VALUE, 'dollar_volume'],
+  size: ['asset_size', ...MARKET_VALUE, 'dollar_volume'],
 };
 
 /** Where a file keeps each thing: a column's position, or -1. */
@@ -79,6 +79,11 @@ export function isExcess(name: string): boolean {
 /** Whether a name is one that pandas or R gives to row labels. */
 export function isIndexName(name: string): boolean {
   return /^(|unnamed_\d+|index_level_\d+|level_\d+)$/.test(nameKey(name)) || /^\.\.\.\d+$/.test(name);
+}
+
+/** Whether a column's place or name could make it the ids, the dates or the row labels. */
+export function mayBeKey(name: string, column: number): boolean {
+  return column < 2 || isIndexName(name) || [...USUAL.id, ...USUAL.date].includes(nameKey(name));
 }
 
 /** Whether a column holds row labels, which are not data. */

@@ -2,6 +2,9 @@ import { InputError } from '@factorlab/core';
 import { JKP_FLAGS } from './jkp.js';
 import { findColumn, numbersOf, place, type Columns, type Request, type Source } from './source.js';
 
+/** Columns that are 1 on the rows to keep. The last is what `panelToArrow` writes. */
+export const FLAGS = [...JKP_FLAGS, 'in_universe'];
+
 interface Options {
   screens: boolean;
   country: string;
@@ -20,7 +23,7 @@ export interface Screens extends Request {
 /** The JKP screens for which the file has a column. */
 export function findScreens(source: Source, { screens, country, dropNano }: Options): Screens {
   const rules = [
-    ...JKP_FLAGS.map((name) => ({ name, wanted: screens, keeps: undefined })),
+    ...FLAGS.map((name) => ({ name, wanted: screens, keeps: undefined })),
     { name: 'excntry', wanted: screens, keeps: (text: string) => text === country.toLowerCase() },
     { name: 'size_grp', wanted: dropNano, keeps: (text: string) => text !== 'nano' },
   ]

@@ -38,7 +38,7 @@ export interface Source {
   file: string;
   format: 'csv' | 'xlsx' | 'parquet' | 'arrow';
   names: string[];
-  /** For each column, its first cells that are not gaps. */
+  /** For each column, its first cells that are not gaps. A typed column of numbers may have none, unless `mayBeKey`. */
   sample: string[][];
   /** For each column, whether it holds words rather than numbers. */
   isText: boolean[];
@@ -46,6 +46,10 @@ export interface Source {
   french: boolean;
   read(request: Request): Promise<Columns>;
 }
+
+/** About what a row's keys, return, size and screens take while a file is read. */
+export const BYTES_PER_ROW = 150;
+export const SMALLER = 'Name fewer `characteristics`, or export fewer assets or dates.';
 
 /** A file, and a place in it, to start a message. */
 export function place(file: string, where?: string): string {

@@ -1,7 +1,7 @@
 import { parseSettings, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { openSource } from './open.js';
-import { isIndexName, USUAL } from './roles.js';
+import { openSource, type Input } from './open.js';
+import { isIndexName, mayBeKey } from './roles.js';
 import { tableSettings } from './settings.js';
 import { findColumn, numbersOf, plainId, requireColumn } from './source.js';
 
@@ -20,14 +20,13 @@ export interface Table {
 
 /** Reads any table, such as means, a covariance matrix or scenarios, in the formats that `readPanel` takes. */
 export async function readTable(
-  file: string,
+  input: Input,
   options: z.input<typeof tableSettings> & Job = {},
 ): Promise<Table> {
-  const source = await openSource(file, { ...options, ...parseSettings(tableSettings, options) });
+  const source = await openSource(input, { ...options, ...parseSettings(tableSettings, options) });
   const all = [...source.names.keys()];
-  const id = findColumn(source.names, ...USUAL.id);
   // Ids that look like numbers can only be told by their place or their name.
-  const texts = all.filter((j) => j < 2 || isIndexName(source.names[j]) || source.isText[j] || j === id);
+  const texts = all.filter((j) => mayBeKey(source.names[j], j) || source.isText[j]);
   const columns = await source.read({ texts, numbers: all });
   const textOf = (column: number) => {
     const coded = columns.texts.get(column);

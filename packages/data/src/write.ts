@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { InputError, sum, type Job, type Panel } from '@factorlab/core';
@@ -28,11 +28,13 @@ interface Naming {
   constants?: Record<string, string | number>;
 }
 
+type Cell = Parameters<typeof csvCell>[0];
+
 interface Column {
   name: string;
   type: 'VARCHAR' | 'DATE' | 'INTEGER' | 'DOUBLE' | 'FLOAT';
   /** The cell of member `i` of section `t`. */
-  cell: (t: number, i: number) => string | number;
+  cell: (t: number, i: number) => Cell;
 }
 
 export function checkOutput(out: string): void {
@@ -43,16 +45,55 @@ export function checkOutput(out: string): void {
   }
 }
 
-/** Writes a row for each member and date. The file appears whole or not at all. */
+/** Writes a row for each member and date. */
 export async function writePanel(panel: Panel, out: string, naming: Naming, job: Job): Promise<Written> {
+  const counts = panel.sections.map(({ members }) => members.length);
+  await writeColumns(out, listColumns(panel, naming), counts, job);
+  const { assets, characteristics } = panel;
+  return {
+    out,
+    rows: sum(counts),
+    assets: assets.length,
+    dates: counts.filter(Boolean).length,
+    characteristics,
+  };
+}
+
+/** Writes rows under their column names, as CSV or Parquet. In Parquet, a column `date` of ISO dates is typed so. */
+export function writeTable(
+  out: string,
+  names: readonly string[],
+  rows: readonly ArrayLike<Cell>[],
+  job: Job = {},
+): Promise<void> {
+  const typeOf = (name: string, j: number) => {
+    if (!rows.some((row) => typeof row[j] === 'string' && row[j] !== '')) return 'DOUBLE';
+    return name === 'date' && rows.every((row) => /^\d{4}-\d\d-\d\d$/.test(String(row[j])))
+      ? 'DATE'
+      : 'VARCHAR';
+  };
+  const columns = names.map((name, j): Column => ({
+    name,
+    type: typeOf(name, j),
+    cell: (row) => rows[row][j],
+  }));
+  return writeColumns(
+    out,
+    columns,
+    rows.map(() => 1),
+    job,
+  );
+}
+
+/** `counts` are the rows in each section. The file appears whole or not at all. */
+async function writeColumns(out: string, columns: Column[], counts: number[], job: Job): Promise<void> {
   checkOutput(out);
-  const columns = listColumns(panel, naming);
-  const partial = join(dirname(out), `.${randomUUID()}.partial`);
+  const partial = `${out}.${randomUUID()}.partial`;
   try {
     await mkdir(dirname(out), { recursive: true });
-    if (/\.parquet$/i.test(out)) await writeParquet(panel, columns, partial, job);
+    if (/\.parquet$/i.test(out)) await writeParquet(counts, columns, partial, job);
     else {
-      const [text, file] = [csvText(panel, columns, job), createWriteStream(partial, { flush: true })];
+      const [text, file] = [csvText(counts, columns, job), createWriteStream(partial, { flush: true })];
       await (/\.gz$/i.test(out) ? pipeline(text, createGzip({ level: 1 }), file) : pipeline(text, file));
     }
     await rename(partial, out);
@@ -64,15 +105,6 @@ export async function writePanel(panel: Panel, out: string, naming: Naming, job:
       `Cannot write ${place(out)} (${code}). Set \`out\` to a file in a folder that you can write to.`,
     );
   }
-  const counts = panel.sections.map(({ members }) => members.length);
-  const { assets, characteristics } = panel;
-  return {
-    out,
-    rows: sum(counts),
-    assets: assets.length,
-    dates: counts.filter(Boolean).length,
-    characteristics,
-  };
 }
 
 function listColumns({ assets, dates, characteristics, sections, returns }: Panel, naming: Naming): Column[] {
@@ -93,17 +125,17 @@ function listColumns({ assets, dates, characteristics, sections, returns }: Pane
 }
 
 /** Each section's position and its number of members, with progress. */
-function* eachSection({ sections }: Panel, { signal, onProgress }: Job): Generator<[number, number]> {
-  for (const [t, { members }] of sections.entries()) {
+function* eachSection(counts: number[], { signal, onProgress }: Job): Generator<[number, number]> {
+  for (const [t, count] of counts.entries()) {
     signal?.throwIfAborted();
-    yield [t, members.length];
-    onProgress?.({ stage: 'writing', done: t + 1, total: sections.length });
+    yield [t, count];
+    onProgress?.({ stage: 'writing', done: t + 1, total: counts.length });
   }
 }
 
-function* csvText(panel: Panel, columns: Column[], job: Job): Generator<string> {
+function* csvText(counts: number[], columns: Column[], job: Job): Generator<string> {
   yield `${columns.map(({ name }) => csvCell(name)).join()}\n`;
-  for (const [t, count] of eachSection(panel, job)) {
+  for (const [t, count] of eachSection(counts, job)) {
     const line = (_: unknown, i: number) =>
       `${columns.map(({ type, cell }) => csvCell(type === 'FLOAT' ? nineDigits(Number(cell(t, i))) : cell(t, i))).join()}\n`;
     yield Array.from({ length: count }, line).join('');
@@ -116,17 +148,17 @@ function nineDigits(value: number): number {
   return scale >= 1 && scale <= 1e22 ? Math.round(value * scale) / scale : value;
 }
 
-function writeParquet(panel: Panel, columns: Column[], file: string, job: Job): Promise<void> {
+function writeParquet(counts: number[], columns: Column[], file: string, job: Job): Promise<void> {
   return withDatabase(async (connection) => {
     await connection.run(`CREATE TABLE panel (${columns.map((column, j) => `c${j} ${column.type}`).join()})`);
     const appender = await connection.createAppender('panel');
-    for (const [t, count] of eachSection(panel, job)) {
+    for (const [t, count] of eachSection(counts, job)) {
       for (let i = 0; i < count; i++) {
         for (const { cell } of columns) {
           const value = cell(t, i);
-          if (typeof value === 'string') appender.appendVarchar(value);
-          else if (Number.isNaN(value)) appender.appendNull();
-          else appender.appendDouble(value);
+          if (value == null || value === '' || Number.isNaN(value)) appender.appendNull();
+          else if (typeof value === 'string') appender.appendVarchar(value);
+          else appender.appendDouble(Number(value));
         }
         appender.endRow();
       }

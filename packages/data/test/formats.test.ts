@@ -162,7 +162,7 @@ describe('a file that cannot be read says why', () => {
     ['half a gzip file', zipped.subarray(0, zipped.length / 2), /cut short/],
     ['half a Parquet file', 'PAR1 and no more of it', /cannot be read as Parquet/],
     ['half a workbook', 'PK\x03\x04', /cut short/],
-    ['Feather', 'ARROW1\0\0', /Feather/],
+    ['half a Feather file', 'ARROW1\0\0', /cut short/],
   ])('%s', async (_, text, message) => expect(await refusal(read(text))).toMatch(message));
 
   test('a Parquet file damaged in the middle', async () => {

@@ -294,8 +294,22 @@ describe('units and the risk-free rate', () => {
 
   test('a file of rates is matched by month, and compounded over longer periods', async () => {
     const riskFree = rates('rf', 0.001, 0.002, 0.003, 0.01, 0.01, 0.01);
-    expectReturns(await read(QUARTER, { riskFree }), [0.009, 0.018, 0.027]);
-    expectReturns(await read(['date,A', '2020Q1,0', '2020Q2,0'], { riskFree }), [-0.006011006, -0.030301]);
+    const options = { riskFree, riskFreeUnits: 'decimal' };
+    expectReturns(await read(QUARTER, options), [0.009, 0.018, 0.027]);
+    expectReturns(await read(['date,A', '2020Q1,0', '2020Q2,0'], options), [-0.006011006, -0.030301]);
+  });
+
+  test.each([
+    [1981, 0.14],
+    [2003, 0.01],
+    [2011, 0.0006],
+    [2018, 0.019],
+    [2021, 0.0005],
+  ])('the yearly rate of %i is told from a monthly one', async (year, yearly) => {
+    const file = (name, value) => [`date,${name}`, ...[1, 2, 3].map((month) => `${year}-0${month},${value}`)];
+    const excess = (rate) => read(file('A', 0), { riskFree: save(file('rf', rate)) });
+    expect(await refusal(excess(yearly))).toMatch(/`riskFreeUnits`/);
+    expect((await excess(yearly / 12)).returns[0][0]).toBe(-yearly / 12);
   });
 
   test('doubtful rates are refused', async () => {
