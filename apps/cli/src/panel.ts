@@ -1,8 +1,9 @@
-import { inferFrequency, largestAssets, type Panel } from '@factorlab/core';
+import { inferFrequency, largestAssets, type Panel, type Progress } from '@factorlab/core';
 import { readPanel, type PanelSource } from '@factorlab/data';
 import type { readSettings } from '@factorlab/data/settings';
 import type { z } from 'zod';
 import { hashPanel } from './hash.js';
+import { withProgress } from './terminal.js';
 
 /** What every summary says about its data. */
 export interface DataSummary {
@@ -20,7 +21,9 @@ export async function loadPanel(
   settings: z.input<typeof readSettings> & { assets?: number },
   usualAssets?: number,
 ): Promise<{ panel: Panel; source: PanelSource; dataHash: string; data: DataSummary }> {
-  const { source, ...whole } = await readPanel(file, settings);
+  const { source, ...whole } = await withProgress((onProgress) =>
+    readPanel(file, { ...settings, onProgress: onceSlow(onProgress) }),
+  );
   const count = settings.assets ?? (source.columns.size === undefined ? undefined : usualAssets);
   const panel = count === undefined ? whole : largestAssets(whole, count);
   const { name, periodsPerYear } = inferFrequency(panel.dates);
@@ -29,6 +32,14 @@ export async function loadPanel(
     source,
     dataHash: hashPanel(panel),
     data: { returns: source.returns, frequency: name, periodsPerYear },
+  };
+}
+
+/** Most reads are over in a moment, and need no bar. */
+function onceSlow(onProgress: (progress: Progress) => void): typeof onProgress {
+  const start = performance.now();
+  return (progress) => {
+    if (performance.now() - start > 1000) onProgress(progress);
   };
 }
 

@@ -32,6 +32,8 @@ const NO_ROOM: Record<string, string> = {
 /** The same for a value, and for what JSON makes of it. */
 export const checksumOf = (value: unknown) => hashOf(Buffer.from(JSON.stringify(value)));
 
+export const parquetName = (name: string) => name.replace(/\.csv$/, '.parquet');
+
 export type CsvValue = Parameters<typeof csvCell>[0];
 
 /** The files of a run. Each is written whole or not at all. */
@@ -40,6 +42,8 @@ export class RunFolder {
     readonly path: string,
     /** Where the run's cells are computed. */
     readonly placement: SlurmSettings & { device?: string } = {},
+    /** Whether tables of results are also written as Parquet. */
+    readonly parquet = false,
   ) {}
 
   file(name: string): string {
@@ -86,9 +90,12 @@ export class RunFolder {
     return this.write(name, `${JSON.stringify(value, null, 2)}\n`);
   }
 
-  writeCsv(name: string, head: readonly string[], rows: Iterable<ArrayLike<CsvValue>>): Promise<void> {
+  async writeCsv(name: string, head: readonly string[], rows: Iterable<ArrayLike<CsvValue>>): Promise<void> {
     const line = (row: ArrayLike<CsvValue>) => Buffer.from(`${Array.from(row, csvCell).join(',')}\n`);
-    return this.write(name, Buffer.concat([line(head), ...Array.from(rows, line)]));
+    const kept =
+      this.parquet && dirname(name) === '.' ? Array.from(rows, (row) => Array.from(row)) : undefined;
+    await this.write(name, Buffer.concat([line(head), ...Array.from(kept ?? rows, line)]));
+    if (kept) await (await import('@factorlab/data')).writeTable(this.file(parquetName(name)), head, kept);
   }
 
   /** Writes `summary.json`, which marks the run as finished, after checksums of it and of the JSON among `files`. */

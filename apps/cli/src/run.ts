@@ -2,12 +2,15 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError, quoteNames } from '@factorlab/core';
+import { resolveDevice } from '@factorlab/tensor/devices';
+import type { EngineOptions } from '@factorlab/tensor/settings';
 import type { Call, Outcome } from './command.js';
 import { hashOf } from './hash.js';
 import { takeLock } from './lock.js';
-import { CHECKSUMS, RUN_FORMAT, RunFolder } from './run-folder.js';
+import { CHECKSUMS, parquetName, RUN_FORMAT, RunFolder } from './run-folder.js';
 import { Queued, slurmSettingsOf, takeOver } from './slurm/queue.js';
 import { describeStatus, statusOf, waitForCells } from './slurm/status.js';
+import { note } from './terminal.js';
 import { version } from './version.js';
 
 const USUAL_FILES = [
@@ -21,7 +24,7 @@ const USUAL_FILES = [
   CHECKSUMS,
 ];
 /** These say where a run happens, not what it is, so a run may resume with other values. */
-const PLACEMENT = ['out', 'threads', 'device', 'engine'];
+const PLACEMENT = ['out', 'parquet', 'threads', 'device', 'engine'];
 
 export interface RunPlan {
   /** Of the data as read, so that a changed file makes a different run. */
@@ -40,7 +43,8 @@ async function checkFree(folder: RunFolder, id: string, settings: Record<string,
   const earlier = folder.has('run.json') ? await folder.record() : undefined;
   if (earlier?.id === id) return;
   const theirs = Array.isArray(earlier?.files) ? earlier.files.map(String) : [];
-  const taken = [...new Set([...USUAL_FILES, ...files, ...theirs])].filter((name) => folder.has(name));
+  const names = [...USUAL_FILES, ...files, ...theirs].flatMap((name) => [name, parquetName(name)]);
+  const taken = [...new Set(names)].filter((name) => folder.has(name));
   if (taken.length === 0) return;
 
   const changed = Object.keys({ ...earlier?.settings, ...settings }).filter(
@@ -56,7 +60,7 @@ async function checkFree(folder: RunFolder, id: string, settings: Record<string,
 
 /** Does `work` in the run's folder. The same call again resumes there, and any other call is refused. */
 export async function inRunFolder(
-  call: Call<{ out?: string; device?: string }>,
+  call: Call<{ out?: string; device?: string; parquet?: boolean }>,
   plan: RunPlan,
   work: (folder: RunFolder) => Promise<Outcome>,
 ): Promise<Outcome> {
@@ -68,6 +72,7 @@ export async function inRunFolder(
   const folder = new RunFolder(
     flags.out ?? join('runs', `${command.name.replace(' ', '-')}-${id.slice(0, 8)}`),
     { ...slurm, device: flags.device },
+    flags.parquet,
   );
   await mkdir(folder.path, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
     throw new InputError(

@@ -9,6 +9,7 @@ export const runSettings = z.object({
     .min(1)
     .optional()
     .describe("Folder for the results (default: under runs/, named after the run's settings)"),
+  parquet: z.boolean().optional().describe('Write each CSV file of results as Parquet too'),
   seed,
   ...engineSettings.shape,
 });

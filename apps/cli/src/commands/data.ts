@@ -14,7 +14,7 @@ const count = (value: number) => value.toLocaleString('en-GB');
 const inspect = defineCommand({
   name: 'data inspect',
   description: 'Show how a file is read',
-  arguments: { file: 'A long or wide panel: CSV, TSV, either of them gzipped, or Parquet' },
+  arguments: { file: 'A long or wide panel: CSV or TSV (plain, gzipped or zipped), Parquet, Arrow or xlsx' },
   settings: readSettings,
   async run({ args, settings }) {
     const { inspectPanel, readPanel } = await import('@factorlab/data');
