@@ -1,0 +1,136 @@
+// Files that pandas, pyarrow and openpyxl wrote, by saved/make.py, and Arrow tables in memory.
+import { readdirSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { panelToArrow } from '@factorlab/core/arrow';
+import { describe, expect, test, vi } from 'vitest';
+import { readPanel, readTable, simulateMarket, writeTable } from '../src/index.js';
+import { content, hasShared, refusal, scratch, shared } from './files.js';
+
+const { path, save, saveParquet } = scratch();
+const saved = (name) => fileURLToPath(new URL(`saved/${name}`, import.meta.url));
+const clean = content(await readPanel(saved('panel.csv')));
+
+test.each(readdirSync(saved('')).filter((name) => name.startsWith('panel')))(
+  '%s is the same panel',
+  async (name) => {
+    expect(content(await readPanel(saved(name)))).toEqual(clean);
+  },
+);
+
+test.each(['panel.xlsx', 'panel.zip', 'panel-plain.feather', 'panel-stream.arrow', 'panel-plain.parquet'])(
+  '%s is refused if it is cut short',
+  async (name) => {
+    const bytes = readFileSync(saved(name));
+    for (const lost of [20, bytes.length >> 2, bytes.length >> 1]) {
+      expect(await refusal(readPanel(save(bytes.subarray(0, -lost))))).toMatch(/cut short/);
+    }
+  },
+);
+
+test('a pandas period is its last day', async () => {
+  const table = await readTable(saved('periods.parquet'));
+  expect(table.names).toHaveLength(16);
+  for (const name of table.names.slice(0, 8))
+    expect(table.text(name), name).toEqual(table.text(`${name} end`));
+});
+
+test('a time keeps its zone', async () => {
+  expect((await readTable(saved('panel-tokyo.parquet'))).text('date')[0]).toBe('2019-11-30 00:00:00+09:00');
+});
+
+test('a long Feather file is read whole', async () => {
+  const values = (await readTable(saved('long.feather'))).numbers('x');
+  expect(values).toHaveLength(100_000);
+  expect(values.findIndex((value, row) => !Object.is(value, row % 7 ? row % 13 : NaN))).toBe(-1);
+});
+
+test('Parquet columns stay in step across row groups, with gaps and infinities', async () => {
+  const file = await saveParquet(
+    "SELECT i // 100 AS id, DATE '2000-01-01' + (i % 100)::INT AS date, 0.01 AS ret, nullif(i % 7, 0) AS a, " +
+      "if(i % 11 = 0, 'inf'::DOUBLE, i) AS b, nullif(i % 5, 0)::VARCHAR AS c FROM range(130000) t(i)",
+  );
+  const wrong = (await readPanel(file)).sections.filter(({ members, values }, t) => {
+    const ids = [...Array(1300).keys()].sort();
+    const rows = Array.from(members, (asset) => 100 * ids[asset] + t);
+    const expected = rows.flatMap((i) => [i % 7 || NaN, i % 11 ? i : NaN, i % 5 || NaN]);
+    return members.length !== 1300 || expected.some((value, at) => !Object.is(value, values[at]));
+  });
+  expect(wrong).toHaveLength(0);
+});
+
+test('`table` picks a sheet, or a file in an archive', async () => {
+  expect(await refusal(readPanel(saved('panel.xlsx'), { table: 'faulty' }))).toMatch(/row 3: "none known"/);
+  expect(await refusal(readPanel(saved('panel.xlsx'), { table: 'Daily' }))).toMatch(/"Monthly", "Faulty"/);
+  expect(await refusal(readPanel(saved('several.zip')))).toMatch(/`table`.*"panel.csv"/);
+  expect(content(await readPanel(saved('several.zip'), { table: 'panel.csv' }))).toEqual(clean);
+  expect(await refusal(readPanel(saved('panel-plain.parquet'), { table: 'x' }))).toMatch(/single table/);
+});
+
+test("a decimal comma does not change a workbook's own numbers", async () => {
+  expect(content(await readPanel(saved('panel.xlsx'), { decimal: 'comma' }))).toEqual(clean);
+});
+
+test('a changed digit in an archive is caught', async () => {
+  const bytes = readFileSync(saved('several.zip'));
+  bytes.write('5', bytes.indexOf('4766'));
+  expect(await refusal(readPanel(save(bytes), { table: 'panel.csv' }))).toMatch(/corrupt/);
+});
+
+test('a panel comes back from Arrow unchanged, with the returns of assets that have left', async () => {
+  const { panel } = simulateMarket({ assets: 80, months: 40, characteristics: 5 });
+  expect(content(await readPanel(panelToArrow(panel)))).toEqual(panel);
+});
+
+test.each(['csv', 'parquet'])('writeTable keeps text and numbers in %s', async (extension) => {
+  const names = ['date', '=id"', '7', "x'); --"];
+  await writeTable(path(`table.${extension}`), names, [
+    ['2020-01-31', '=1+1', 0.1 + 0.2, null],
+    ['2020-02-29', '007', NaN, 1e-300],
+  ]);
+  const table = await readTable(path(`table.${extension}`));
+  expect(table.names).toEqual(names);
+  expect([table.text('date'), table.text('=id"')]).toEqual([
+    ['2020-01-31', '2020-02-29'],
+    ['=1+1', '007'],
+  ]);
+  expect([...table.numbers('7'), ...table.numbers(names[3])]).toEqual([0.1 + 0.2, NaN, NaN, 1e-300]);
+});
+
+test.each(['csv', 'parquet'])('a %s file that cannot fit in memory is refused', async (extension) => {
+  const names = ['id', 'date', 'ret', ...Array.from({ length: 100 }, (_, j) => `x${j}`)];
+  const rows = Array.from({ length: 500 }, (_, i) => [
+    `A${i}`,
+    '2020-01-31',
+    ...names.slice(2).map(() => 0.01),
+  ]);
+  await writeTable(path(`large.${extension}`), names, rows);
+  const limit = vi.spyOn(process, 'constrainedMemory').mockReturnValue(150_000);
+  try {
+    expect(await refusal(readPanel(path(`large.${extension}`)))).toMatch(
+      /about [\d.]+ GB.*`characteristics`/,
+    );
+    expect((await readPanel(path(`large.${extension}`), { characteristics: ['x1'] })).assets).toHaveLength(
+      500,
+    );
+  } finally {
+    limit.mockRestore();
+  }
+});
+
+describe.skipIf(!hasShared)('real files, as downloaded', () => {
+  test("Goyal's workbook agrees with its CSV", async () => {
+    const [book, text] = await Promise.all(
+      ['.xlsx', '_Monthly.csv'].map((end) => readTable(`${shared}goyal-welch/PredictorData2020${end}`)),
+    );
+    expect([book.names, book.text('yyyymm')]).toEqual([text.names, text.text('yyyymm')]);
+    expect(book.numbers('Index')).toEqual(text.numbers('Index'));
+  });
+
+  test("French's archive gives any of its tables", async () => {
+    const options = { table: 'equal monthly' };
+    const zipped = await readPanel(`${shared}french/49_Industry_Portfolios_CSV.zip`, options);
+    expect([zipped.assets.length, zipped.dates[0]]).toEqual([49, '1926-07-31']);
+    const plain = await readPanel(`${shared}french/49_Industry_Portfolios.csv`, options);
+    expect(zipped.returns[0]).toEqual(plain.returns[0]);
+  });
+});
