@@ -5,7 +5,7 @@ import { Triangle } from './triangle.js';
 
 /** A variable adds no curvature of its own if less than this share is left once the free ones have hedged it. */
 const FLAT = 1e-9;
-/** A basic variable may overrun a bound by this much, and is then put back. It keeps rounding from being a pivot. */
+/** A basic variable may overrun a bound by this share of a step, and is put back. So rounding is never a pivot. */
 const LEEWAY = 1e-13;
 
 /**
@@ -81,7 +81,7 @@ export class Face {
         length = Math.min(length, tableau.room(free[i], steps[i]));
         longest = Math.max(longest, Math.abs(steps[i]));
       }
-      const blocked = this.#firstBlockedRow(basicSteps, length);
+      const blocked = this.#firstBlockedRow(basicSteps, length, LEEWAY * Math.min(1, length * longest));
       if (blocked >= 0) length = tableau.room(tableau.basis[blocked], basicSteps[blocked]);
 
       distance += length * longest;
@@ -98,10 +98,10 @@ export class Face {
   }
 
   /** The row whose basic variable first passes a bound, within `length`, or -1. Near ties go to the fastest mover. */
-  #firstBlockedRow(steps: number[], length: number): number {
+  #firstBlockedRow(steps: number[], length: number, leeway: number): number {
     let first = -1;
     this.tableau.basis.forEach((j, r) => {
-      const room = this.tableau.room(j, steps[r]) + LEEWAY / Math.abs(steps[r]);
+      const room = this.tableau.room(j, steps[r]) + leeway / Math.abs(steps[r]);
       if (room < length) [first, length] = [r, room];
     });
     return first;
