@@ -56,7 +56,7 @@ function resolve(options: TimingOptions, predictors: number): Settings {
 }
 
 function gridOf({ model, features, featureGrid, window, shrinkage, shrinkageGrid }: Settings): Variant[] {
-  const usual = [1 / 6, 0.5, 1, 2, 5, 20, 100].map((c) => 2 * Math.ceil((c * window) / 2));
+  const usual = [...[1 / 6, 0.5, 1, 2].map((c) => 2 * Math.ceil((c * window) / 2)), 60, 200, 2000];
   const others = model === 'linear' ? [] : (featureGrid ?? usual.filter((count) => count < features));
   return ascending([...others, features]).flatMap((features) =>
     ascending([...shrinkageGrid, shrinkage]).flatMap((shrinkage) =>

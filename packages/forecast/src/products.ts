@@ -31,7 +31,7 @@ interface Block {
 function layOut(window: number) {
   const group = 4 + ((STRIP - ((window + 4) % STRIP)) % STRIP);
   // A longer span repeats less at its edges. A shorter one keeps small windows in cache, and large ones in memory.
-  const span = window > 48 && window <= 240 ? 256 : 96;
+  const span = window > 48 && window <= 240 ? 256 : 160;
   const rows = span + window;
   const blocks: Block[] = [];
   // A pair's entry in the window that forecasts row t lies at offsets[late * (window + 1) + lag] + t.
@@ -55,16 +55,18 @@ function layOut(window: number) {
   return { span, rows, blocks, offsets, size };
 }
 
-/** One over each feature's variance in each window: windows x features. */
-function precisionsOf(signals: tf.Tensor, window: number, span: number): tf.Tensor {
-  const step = 2 * STRIP;
-  const band = Array.from({ length: step }, (_, t) =>
-    Array.from({ length: step + window }, (_, row) => (row >= t && row < t + window ? 1 / window : 0)),
+/** One over each feature's variance in each window, or 0 for a feature that is not `used`: windows x features. */
+function precisionsOf(signals: tf.Tensor, used: tf.Tensor, window: number, span: number): tf.Tensor {
+  const band = tf.tensor2d(
+    Array.from({ length: STRIP }, (_, t) =>
+      Array.from({ length: STRIP + window }, (_, row) => (row >= t && row < t + window ? 1 / window : 0)),
+    ),
   );
-  const parts = Array.from({ length: span / step }, (_, i) => {
-    const held = tf.slice(signals, i * step, step + window);
+  const numerator = tf.mul(used, (window - 1) / window);
+  const parts = Array.from({ length: span / STRIP }, (_, i) => {
+    const held = tf.slice(signals, i * STRIP, STRIP + window);
     const variance = tf.sub(tf.matMul(band, tf.square(held)), tf.square(tf.matMul(band, held)));
-    return tf.div((window - 1) / window, tf.maximum(variance, 1e-9));
+    return tf.div(numerator, tf.maximum(variance, 1e-9));
   });
   return tf.concat(parts);
 }
@@ -76,7 +78,7 @@ export async function compileProducts(window: number, inputs: number, engine: En
     { inputs: { x: [rows, inputs], angles: [TILE, inputs], used: [TILE] } },
     ({ x, angles, used }) => {
       const signals = tf.sin(tf.matMul(x, angles, false, true));
-      const precisions = tf.mul(precisionsOf(signals, window, span), used);
+      const precisions = precisionsOf(signals, used, window, span);
       const parts = blocks.map(({ late, lates, early, earlies, first, windows }) => {
         const pairs = tf.mul(
           tf.expandDims(tf.slice(signals, late, lates), 1),

@@ -1,6 +1,7 @@
 // How a timing forecast is scored. The position is the forecast, and returns are in units of trailing volatility.
 import {
   alpha,
+  dot,
   maxDrawdown,
   mean,
   performance,
@@ -45,7 +46,7 @@ export const timingReturns = (
 const errorsOf = ({ rows, settings, target }: TimingProblem, forecast: Float64Array) =>
   tabulate(rows.length, (i) => target[rows[i]] - forecast[rows[i] - settings.window]);
 
-const meanSquare = (values: Float64Array) => mean(values.map((value) => value * value));
+const meanSquare = (values: Float64Array) => dot(values, values) / values.length;
 
 /** A position of nothing has a ratio of 0. The published ratios use the population standard deviation. */
 export function sharpeOf({ settings, periodsPerYear }: TimingProblem, returns: Float64Array): number {

@@ -49,7 +49,7 @@ export const timingSettings = z.object({
     .array(featureCount)
     .max(30)
     .optional()
-    .describe('Other values of P, for the complexity curves (default: T/6 to 100 T, below P)'),
+    .describe('Other values of P, for the complexity curves (default: T/6, T/2, T, 2T, 60, 200 and 2000)'),
   shrinkageGrid: z
     .array(penalty)
     .min(1)

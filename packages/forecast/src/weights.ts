@@ -17,15 +17,20 @@ export function kernelWeigher(
   between: Float64Array,
   tolerance: number,
 ): Weigher<Float64Array | undefined> {
-  let last: { penalty: number; solve: ReturnType<typeof choleskySolver> } | undefined;
+  const ones = new Float64Array(between.length).fill(1);
+  function solveAt(penalty: number) {
+    const solve = choleskySolver(among, penalty, tolerance);
+    return { penalty, solve, plain: solve?.(between) };
+  }
+  let last: ReturnType<typeof solveAt> | undefined;
   return (penalty, intercept) => {
-    if (last?.penalty !== penalty) last = { penalty, solve: choleskySolver(among, penalty, tolerance) };
-    if (!last.solve) return undefined;
-    const weights = last.solve(between);
-    if (!intercept) return weights;
+    if (last?.penalty !== penalty) last = solveAt(penalty);
+    const { solve, plain } = last;
+    if (!solve || !plain || !intercept) return plain;
     // An intercept makes the weights add up to 1, as in ordinary kriging.
-    const level = last.solve(new Float64Array(between.length).fill(1));
-    addScaled(weights, (1 - sum(weights)) / sum(level), level);
+    const weights = solve(ones);
+    const share = (1 - sum(plain)) / sum(weights);
+    for (let i = 0; i < weights.length; i++) weights[i] = plain[i] + share * weights[i];
     return weights;
   };
 }

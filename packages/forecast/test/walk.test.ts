@@ -111,7 +111,13 @@ test.each([
       ),
     );
     const angles = pairedAngles(new Random(1), 2100, 4, 2);
-    const walk = { ...sample(window + 105, 4, spread), window, expanding: false, variants, angles };
+    const walk = {
+      ...sample(window + (isExact ? 20 : 170), 4, spread),
+      window,
+      expanding: false,
+      variants,
+      angles,
+    };
     const products = await compileProducts(window, 5, {});
     const [quick, exact] = [await walkForward({ ...walk, products }), await walkForward(walk)];
     await products.dispose();

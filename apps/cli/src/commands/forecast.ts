@@ -1,3 +1,116 @@
-import type { Command } from '../command.js';
+import { tableSettings } from '@factorlab/data/settings';
+import {
+  bookSettings,
+  fairValueSettings,
+  goyalSettings,
+  priceSettings,
+  simulationSettings,
+  timingSettings,
+  weakSignalSettings,
+} from '@factorlab/forecast/settings';
+import { z } from 'zod';
+import { defineCommand, type Command } from '../command.js';
+import { runSettings } from '../settings.js';
 
-export const forecastCommands: Command[] = [];
+const name = z.string().min(1);
+
+const fileSettings = z.object({
+  ...tableSettings.shape,
+  date: name.optional().describe('Column of dates or times (default: date, timestamp or another usual name)'),
+  forecasts: name
+    .optional()
+    .describe('File of your own forecasts to score: dates, and a column for each model'),
+  forecastColumns: z
+    .array(name)
+    .optional()
+    .describe('Columns of that file to score (default: all but the dates and the actual values)'),
+  out: runSettings.shape.out,
+});
+
+const predictorSettings = z.object({
+  target: name
+    .optional()
+    .describe('Column of returns, each earned up to its date (default: target, y, ret or return)'),
+  predictors: z.array(name).optional().describe('Columns to predict from (default: all the others)'),
+  lagged: z
+    .boolean()
+    .default(false)
+    .describe("A row's predictors were known before its target was earned, so do not lag them"),
+  ...fileSettings.shape,
+});
+
+const priceColumn = name.optional().describe('Column of prices (default: close, price or mid)');
+
+const settings = {
+  timing: z.object({
+    ...timingSettings.shape,
+    ...goyalSettings.shape,
+    ...predictorSettings.shape,
+    ...runSettings.shape,
+  }),
+  weak: z.object({ ...weakSignalSettings.shape, ...simulationSettings.shape, ...predictorSettings.shape }),
+  book: z.object({
+    orders: name.optional().describe('File of post-only orders, with their time, side, size and status'),
+    ...bookSettings.shape,
+    ...fileSettings.shape,
+  }),
+  price: z.object({
+    price: priceColumn,
+    history: z.array(name).default([]).describe('Files of earlier prices, to fit on but not to score'),
+    ...priceSettings.shape,
+    ...fileSettings.shape,
+  }),
+  fair: z.object({
+    price: priceColumn,
+    ...fairValueSettings.shape,
+    ...fileSettings.shape,
+    ...runSettings.shape,
+  }),
+};
+
+export type FileSettings = z.output<typeof fileSettings>;
+export type PredictorSettings = z.output<typeof predictorSettings>;
+export type SettingsOf<Study extends keyof typeof settings> = z.output<(typeof settings)[Study]>;
+
+export const forecastCommands: Command[] = [
+  defineCommand({
+    name: 'forecast timing',
+    description: 'Time the market with random features, against a small ridge',
+    arguments: { file: "Goyal's monthly data, or any table of dates, predictors and a target" },
+    settings: settings.timing,
+    run: async (call) => (await import('../forecast/timing.js')).run(call),
+    report: async (folder) => (await import('../forecast/timing-report.js')).report(folder),
+  }),
+  defineCommand({
+    name: 'forecast weak-signals',
+    description: 'Set least squares, ridge and lasso against the zero forecast',
+    arguments: { file: "Goyal's annual data, or any table of dates, predictors and a target" },
+    settings: settings.weak,
+    run: async (call) => (await import('../forecast/weak.js')).run(call),
+    report: async (folder) => (await import('../forecast/weak.js')).report(folder),
+  }),
+  defineCommand({
+    name: 'forecast book',
+    description: 'Forecast the mid price from an order book, and price the move against the fee',
+    arguments: { file: 'Snapshots of the book' },
+    settings: settings.book,
+    run: async (call) => (await import('../forecast/book.js')).run(call),
+    report: async (folder) => (await import('../forecast/book.js')).report(folder),
+  }),
+  defineCommand({
+    name: 'forecast price',
+    description: 'Set price forecasts against the random walk and small autoregressions',
+    arguments: { file: 'Dates and prices' },
+    settings: settings.price,
+    run: async (call) => (await import('../forecast/price.js')).run(call),
+    report: async (folder) => (await import('../forecast/price.js')).report(folder),
+  }),
+  defineCommand({
+    name: 'forecast fair-value',
+    description: 'Trade against a moving average, a linear filter and a network',
+    arguments: { file: 'Bars, with their times and closing prices' },
+    settings: settings.fair,
+    run: async (call) => (await import('../forecast/fair.js')).run(call),
+    report: async (folder) => (await import('../forecast/fair.js')).report(folder),
+  }),
+];
