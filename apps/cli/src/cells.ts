@@ -1,6 +1,7 @@
 // A study is a list of cells. Each finished one is a file, so running the study again does only the rest.
 import { availableParallelism } from 'node:os';
 import { InputError, type Progress } from '@factorlab/core';
+import { engineSettings, type EngineOptions } from '@factorlab/tensor/settings';
 import { computeAll, visibleGpus } from './cell-pool.js';
 import { readJson } from './config.js';
 import { hashOf } from './hash.js';
@@ -14,7 +15,8 @@ export interface Cell<Settings = unknown> {
   settings: Settings;
 }
 
-export interface CellContext {
+/** The engine and device come here, since among a cell's settings they would change its id. */
+export interface CellContext extends EngineOptions {
   label: string;
   folder: RunFolder;
   threads: number;
@@ -37,7 +39,7 @@ export interface Study<Data, Settings> {
   threads?: number;
 }
 
-export interface Task extends Cell {
+export interface Task extends Cell, EngineOptions {
   module: string;
   folder: string;
   file: string;
@@ -52,9 +54,9 @@ export async function computeCell(
   const { default: compute } = (await import(task.module)) as {
     default: CellFunction<unknown, unknown, unknown>;
   };
-  const { label, settings, threads } = task;
+  const { label, settings, engine, device, threads } = task;
   const folder = new RunFolder(task.folder);
-  const result = await compute(data, settings, { label, folder, threads, onProgress });
+  const result = await compute(data, settings, { label, folder, engine, device, threads, onProgress });
   await folder.write(task.file, JSON.stringify({ label, settings, checksum: checksumOf(result), result }));
 }
 
@@ -80,12 +82,18 @@ export async function runCells<Data, Settings, Result>(
   folder: RunFolder,
   { module, data, cells, threads = availableParallelism() }: Study<Data, Settings>,
 ): Promise<{ file: string; result: Result }[]> {
-  const { dataHash } = await folder.record();
+  const { dataHash, settings } = await folder.record();
+  const { engine, device } = engineSettings.parse({
+    engine: settings.engine,
+    device: folder.placement.device,
+  });
   const all = cells.map((cell) => ({
     ...cell,
     file: `cells/${cell.label}-${hashOf(cell.settings, dataHash).slice(0, 12)}.json`,
     module: module.href,
     folder: folder.path,
+    engine,
+    device,
     threads: 1,
   }));
   const left = all.filter(({ file }) => !folder.has(file));
@@ -94,7 +102,7 @@ export async function runCells<Data, Settings, Result>(
 
   if (left.length > 0) {
     if (folder.placement.slurm) await queueCells(folder, all, data);
-    else await computeHere(left, data, threads, folder.placement.device);
+    else await computeHere(left, data, threads, device);
   }
   return Promise.all(all.map(async ({ file }) => ({ file, result: await readCell<Result>(folder, file) })));
 }

@@ -209,7 +209,7 @@ describe('cells on GPUs', () => {
     expect(places.slice(0, 2).map(({ gpu }) => gpu)).toEqual(['2', 'GPU-5e']);
     expect(new Set(places.map(({ pid }) => pid)).size).toBe(2);
     expect(new Set(places.map(({ pid, gpu }) => `${pid} ${gpu}`)).size).toBe(2);
-    expect(places.map(({ threads }) => threads)).toEqual([2, 2, 2, 2]);
+    for (const place of places) expect(place).toMatchObject({ device: 'cuda', threads: 2 });
     expect(new Set((await placeCells('cpu')).map(({ pid }) => pid)).size).toBe(4);
   });
 

@@ -11,6 +11,7 @@ import {
 import { z } from 'zod';
 import { defineCommand, type Command } from '../command.js';
 import { runSettings } from '../settings.js';
+import { slurmSettings } from '../slurm/settings.js';
 
 const name = z.string().min(1);
 
@@ -47,6 +48,7 @@ const settings = {
     ...goyalSettings.shape,
     ...predictorSettings.shape,
     ...runSettings.shape,
+    ...slurmSettings.shape,
   }),
   weak: z.object({ ...weakSignalSettings.shape, ...simulationSettings.shape, ...predictorSettings.shape }),
   book: z.object({

@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { serialize } from 'node:v8';
 import { InputError } from '@factorlab/core';
+import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 import type { Task } from '../cells.js';
 import { readJson } from '../config.js';
@@ -22,7 +23,9 @@ const batchRecord = z.object({
   name: z.string(),
   /** All of the study's, finished or not. */
   cells: z.array(cell),
-  tasks: z.array(cell.extend({ settings: z.unknown(), module: z.string(), threads: z.int() })),
+  tasks: z.array(
+    cell.extend({ ...engineSettings.shape, settings: z.unknown(), module: z.string(), threads: z.int() }),
+  ),
 });
 
 export type Batch = z.output<typeof batchRecord> & { number: number };
