@@ -31,7 +31,7 @@ export function scoredSpan(
   const first = Math.max(asked, earliest);
   if (last - first + 1 < fewest) {
     throw new InputError(
-      `\`from\` and \`to\` leave fewer than ${fewest} dates to score. ` +
+      `\`from\` and \`to\` leave too few dates to score. ` +
         `With a window of ${window}, dates from ${dates[earliest]} to ${dates[end]} can be scored.`,
     );
   }

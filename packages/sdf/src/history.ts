@@ -5,18 +5,6 @@ export type Row = Float32Array | Float64Array;
 const fourFrom = (rows: readonly Row[], k: number) =>
   [0, 1, 2, 3].map((i) => rows[Math.min(k + i, rows.length - 1)]);
 
-function addFour(total: Float64Array, rows: Row[], weights: Float64Array): void {
-  const a = rows[0],
-    b = rows[1],
-    c = rows[2],
-    d = rows[3];
-  const wa = weights[0],
-    wb = weights[1],
-    wc = weights[2],
-    wd = weights[3];
-  for (let p = 0; p < total.length; p++) total[p] += wa * a[p] + wb * b[p] + (wc * c[p] + wd * d[p]);
-}
-
 /** Adds the inner product of `row` with each of `others`, over the factors from `start` up to `end`, to `totals`. */
 function addProducts(
   totals: Float64Array,
@@ -71,7 +59,9 @@ export class History {
   }
 
   add(row: Row): void {
-    writeMonth(this.#latest, row, this.rows.length % this.window, this.window);
+    const [latest, { window }] = [this.#latest, this];
+    for (let p = 0, at = this.rows.length % window; at < latest.length; p++, at += window)
+      latest[at] = row[p];
     this.rows.push(row);
     this.#products.push(nestedProducts(row, this.rows.slice(-this.window - 1), this.sizes));
   }
@@ -110,14 +100,18 @@ export class History {
   combine(level: number, end: number, weights: Float64Array): Float64Array {
     const loadings = new Float64Array(this.sizes[level]);
     const rows = this.rows.slice(end - this.window, end);
-    for (let t = 0; t < rows.length; t += 4)
-      addFour(loadings, fourFrom(rows, t), Float64Array.of(...weights.subarray(t, t + 4), 0, 0, 0));
+    const padded = Float64Array.of(...weights, 0, 0, 0);
+    for (let t = 0; t < rows.length; t += 4) {
+      const [a, b, c, d] = fourFrom(rows, t);
+      const wa = padded[t];
+      const wb = padded[t + 1];
+      const wc = padded[t + 2];
+      const wd = padded[t + 3];
+      for (let p = 0; p < loadings.length; p++)
+        loadings[p] += wa * a[p] + wb * b[p] + (wc * c[p] + wd * d[p]);
+    }
     return loadings;
   }
-}
-
-export function writeMonth(byFactor: Float64Array, row: Row, month: number, window: number): void {
-  for (let p = 0, at = month; at < byFactor.length; p++, at += window) byFactor[at] = row[p];
 }
 
 /** The mean of several series, entry by entry. */

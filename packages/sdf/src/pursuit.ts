@@ -1,4 +1,5 @@
 import {
+  addScaled,
   dot,
   InputError,
   largestEntries,
@@ -15,7 +16,7 @@ import { OPTIMAL, Simplex } from './simplex.js';
 
 /** The proof that a solution is right. A solution is accepted only if both errors are below 1e-8. */
 export interface Certificate {
-  /** The largest error in F x = 1. */
+  /** The largest error in F x = 1 or, if that has no solution, in the conditions for a least-squares fit. */
   residual: number;
   /** How far the l1 norm may be above the least possible, as a share of itself, by the dual bound. */
   gap: number;
@@ -28,6 +29,7 @@ export interface Solution extends SparseVector {
 }
 
 const ACCEPTED = 1e-8;
+const NOT_FINITE = 'Every return in a window must be a finite number.';
 
 /**
  * The target is moved a little, at random, so that no loading of a basis is exactly zero and the simplex cannot
@@ -73,24 +75,31 @@ export class BasisPursuit {
    * along an orthonormal basis of the months, which makes a problem of full rank with no ill conditioning.
    */
   #solveReduced(window: Float64Array, ones: Float64Array): Solution {
-    if (!window.every(Number.isFinite))
-      throw new InputError('Every return in a window must be a finite number.');
+    if (!window.every(Number.isFinite)) throw new InputError(NOT_FINITE);
     const factors = this.#all.length;
     const months = transpose(window, factors);
     const { slopes, basis } = ridge(months, ones, 0, this.precision);
     const rank = basis.length / factors;
-    const fitted = multiply(months, slopes);
-    const interpolates = largestSize(fitted.map((value) => value - 1)) < 1e-6;
     const target = multiply(basis, slopes);
-    if (rank === factors || target.every((value) => value === 0)) {
-      return { ...nonzero(this.#all, slopes), certificate: { residual: 0, gap: 0, interpolates } };
+
+    // With one best fit, or with zero among them, there is no choice to make.
+    let solution: Solution | undefined = {
+      ...nonzero(this.#all, slopes),
+      certificate: { residual: 0, gap: 0, interpolates: false },
+    };
+    if (rank < factors && target.some((value) => value !== 0)) {
+      const reduced = transpose(basis, rank);
+      const start = this.#start(reduced, rank, factors);
+      solution = start && this.#optimise(reduced, target, start, Infinity);
+      if (!solution) throw new Error('Basis pursuit found no solution that it could certify.');
     }
 
-    const reduced = transpose(basis, rank);
-    const start = this.#start(reduced, rank, factors);
-    const solution = start && this.#optimise(reduced, target, start, Infinity);
-    if (!solution) throw new Error('Basis pursuit found no solution that it could certify.');
-    return { ...solution, certificate: { ...solution.certificate, interpolates } };
+    const { indices, values, certificate } = solution;
+    const errors = ones.slice();
+    indices.forEach((factor, i) => addScaled(errors, -values[i], window, factor * this.months));
+    const residual = largestSize(errors);
+    const fit = residual < ACCEPTED ? { residual, interpolates: true } : { interpolates: false };
+    return { indices, values, certificate: { ...certificate, ...fit } };
   }
 
   /** The last basis if it still is one, or else independent factors from among the first `among`. */
@@ -139,6 +148,7 @@ export class BasisPursuit {
     drawOnPool();
     for (;;) {
       const scores = price(window, simplex.dual, this.#all, this.#scores);
+      if (!Number.isFinite(sum(scores))) throw new InputError(NOT_FINITE);
       const highest = largestSize(scores);
       const feasible = simplex.dual.map((y) => y / highest);
       this.#pool = largestEntries(scores, Math.max(10 * this.months, scores.length / 80));

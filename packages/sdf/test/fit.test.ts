@@ -252,5 +252,9 @@ test('wrong input is refused with its remedy', async () => {
   await expect(fit(rows, { window: 10, benchmarks: tableOf(rows.slice(0, 15)) })).rejects.toThrow(
     /`benchmarks`.*2001-04-30/,
   );
-  expect(() => new BasisPursuit(3, 2).solve(Float64Array.of(1, 2, 3, 5, NaN, 1))).toThrow(/finite/);
+  for (const at of [4, 190]) {
+    const window = new Random(1).normals(200).with(at, NaN);
+    expect(() => new BasisPursuit(100, 2).solve(window)).toThrow(/finite/);
+  }
+  expect(() => new BasisPursuit(3, 2).solve(new Float64Array(5))).toThrow(/3 x 2/);
 });

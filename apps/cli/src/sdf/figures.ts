@@ -57,7 +57,8 @@ export function bandFigure(
       })),
   );
   if (data.every(({ mean }) => mean === null)) return [];
-  const isLog = axis.log && data.every(({ low }) => low === null || low > 0);
+  const ends = data.flatMap(({ low, high }) => [low, high]).filter((end) => end !== null);
+  const isLog = axis.log && Math.min(...ends) > 0 && Math.max(...ends) > 10 * Math.min(...ends);
   const y = {
     type: 'quantitative',
     title: null,

@@ -15,6 +15,6 @@ export function largestEntries(values: Float64Array, count: number): Int32Array 
   let total = 0;
   while (edge > 0 && total < count) total += histogram[--edge];
   const positions = new Int32Array(total);
-  for (let i = 0, k = 0; k < total; i++) if (Math.abs(values[i]) * scale >= edge) positions[k++] = i;
+  for (let i = 0, k = 0; k < total; i++) if (((Math.abs(values[i]) * scale) | 0) >= edge) positions[k++] = i;
   return positions;
 }
