@@ -10,6 +10,8 @@ from pathlib import Path
 import cvxpy as cp
 import numpy as np
 
+# CVXPY multiplies infinite bounds by zero while it builds the CVaR problem, and NumPy would warn each time.
+np.seterr(invalid="ignore")
 folder = Path(sys.argv[1])
 settings = json.loads((folder / "problem.json").read_text())
 mean = np.fromfile(folder / "mean")

@@ -1,5 +1,5 @@
 import { dot, InputError } from '@factorlab/core';
-import { uncertified } from './certificate.js';
+
 import { buildMarket, withTarget, type Constraints } from './constraints.js';
 import { bestUtility, leastVariance, type VariancePortfolio } from './markowitz.js';
 import { checkMoments, type Moments } from './moments.js';
@@ -64,7 +64,10 @@ export function maxSharpe(distribution: Moments, options: Constraints = {}): Var
       secant > low && secant <= high ? secant : Math.max(Math.sqrt(low * high), high / 10),
     );
   }
-  throw uncertified('the search for the best Sharpe ratio did not settle');
+  throw new InputError(
+    'The best Sharpe ratio cannot be told, because some assets hedge each other so closely that the risk left is lost in rounding. ' +
+      'Shrink the covariance, or raise `minWeight`.',
+  );
 }
 
 /** The frontier's tangent at the best portfolio runs through the origin. The gap is how far it misses, per unit of risk. */

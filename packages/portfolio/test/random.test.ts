@@ -84,6 +84,11 @@ test('mean-CVaR gets past problems on which the dual simplex method fails', asyn
   expect(gap).toBeLessThan(1e-8 * Math.max(...distribution.scenarios));
 });
 
+test('a Sharpe ratio whose risk is lost in rounding is refused', () => {
+  const { distribution, options } = randomProblem(8462);
+  expect(() => maxSharpe(distribution, options)).toThrow('lost in rounding');
+});
+
 test('a frontier ends on the highest return that the constraints allow', () => {
   for (const seed of seeds(250)) {
     const { distribution, options } = randomProblem(seed);
