@@ -30,7 +30,7 @@ export function cumulativeFigure(heading: Heading, series: readonly ReturnSeries
           type: 'temporal',
           scale: { type: 'utc' },
           title: null,
-          axis: { tickCount: 5, format: '%b %Y', formatType: 'utc' },
+          axis: { tickCount: 5, format: '%b %Y' },
         },
         y: {
           field: 'cumulativeReturn',

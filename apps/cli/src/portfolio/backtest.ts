@@ -11,11 +11,11 @@ import { loadPanel, type DataSummary } from '../panel.js';
 import type { RunFolder } from '../run-folder.js';
 import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
-import type { CellData, CellResult, CellSettings } from './portfolio-cell.js';
-import { readLimits } from './portfolio-files.js';
-import { ORDER_COLUMNS } from './portfolio-orders.js';
-import { findings, LATEST_FILE, measuresTable } from './portfolio-report.js';
-import type { BacktestFlags } from './portfolio.js';
+import type { CellData, CellResult, CellSettings } from './cell.js';
+import { readLimits } from './files.js';
+import { ORDER_COLUMNS } from './orders.js';
+import { findings, LATEST_FILE, measuresTable } from './report.js';
+import type { BacktestFlags } from './settings.js';
 
 type BacktestCall = Call<BacktestFlags, 'file'>;
 type StrategyName = CellSettings['strategy'];
@@ -70,7 +70,7 @@ async function runStudy(folder: RunFolder, study: CellData, names: StrategyName[
     label: strategy === 'diffusion' ? `diffusion-k${model?.characteristics.length}` : strategy,
     settings: { strategy },
   }));
-  const module = new URL('./portfolio-cell.js', import.meta.url);
+  const module = new URL('./cell.js', import.meta.url);
   const finished = await runCells<CellData, CellSettings, CellResult>(folder, {
     ...options,
     module,

@@ -2,7 +2,7 @@
 import { InputError, quantile, quoteNames, transpose } from '@factorlab/core';
 import { readTable, type Table } from '@factorlab/data';
 import { sampleMoments, type Constraints, type Moments, type Outcomes } from '@factorlab/portfolio';
-import type { LimitFlags, OptimizeFlags } from './portfolio.js';
+import type { LimitFlags, OptimizeFlags } from './settings.js';
 
 type Reading = Pick<OptimizeFlags, 'decimal'>;
 

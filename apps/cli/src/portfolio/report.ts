@@ -6,9 +6,9 @@ import { cumulativeFigure, weightsFigure } from '../report/charts.js';
 import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
 import { fixed, percent, strategyTable, withError, type Table } from '../table.js';
-import type { RunSummary } from './portfolio-backtest.js';
-import type { CellResult } from './portfolio-cell.js';
-import { ordersTable } from './portfolio-orders.js';
+import type { RunSummary } from './backtest.js';
+import type { CellResult } from './cell.js';
+import { ordersTable } from './orders.js';
 
 export const LATEST_FILE = 'latest-weights.csv';
 

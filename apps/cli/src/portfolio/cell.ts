@@ -4,9 +4,9 @@ import type { DiffusionModel } from '@factorlab/diffusion';
 import { backtest, baselines, latestWeights, optimised } from '@factorlab/portfolio';
 import type { Backtest, BaselineName, Strategy, Weights } from '@factorlab/portfolio';
 import type { CellFunction } from '../cells.js';
-import type { Limits } from './portfolio-files.js';
-import { ordersFor, type Order } from './portfolio-orders.js';
-import type { BacktestFlags } from './portfolio.js';
+import type { Limits } from './files.js';
+import { ordersFor, type Order } from './orders.js';
+import type { BacktestFlags } from './settings.js';
 
 export interface CellData {
   panel: Panel;

@@ -4,9 +4,9 @@ import type { Call, Outcome } from '../command.js';
 import { hashOf } from '../hash.js';
 import { inRunFolder } from '../run.js';
 import { percent, tableText } from '../table.js';
-import { readForecast, readLimits } from './portfolio-files.js';
-import { ORDER_COLUMNS, ordersFor, ordersTable } from './portfolio-orders.js';
-import type { OptimizeFlags } from './portfolio.js';
+import { readForecast, readLimits } from './files.js';
+import { ORDER_COLUMNS, ordersFor, ordersTable } from './orders.js';
+import type { OptimizeFlags } from './settings.js';
 
 const FRONTIER_FILE = 'frontier.csv';
 
