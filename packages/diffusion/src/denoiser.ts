@@ -1,30 +1,32 @@
-import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+import { tf } from '@factorlab/tensor';
 import type { DiffusionModel } from './model.js';
 import { describeLevel, networkOf } from './network.js';
 import type { Denoiser } from './samplers.js';
-import { makeSchedule, TARGETS } from './schedule.js';
+import { TARGETS, type Schedule } from './schedule.js';
 
-/** Compiles a model's network for one date, whose standardised characteristics (`values`) all draws share. */
-export async function compileDenoiser(
-  { architecture, weights, settings }: Pick<DiffusionModel, 'architecture' | 'weights' | 'settings'>,
-  { draws, tokens, values }: { draws: number; tokens: number; values: Float32Array },
-  engine: EngineOptions,
-) {
+/** A model's network on one date, whose standardised characteristics (`values`) all draws share. */
+export function denoiserOf(
+  { architecture, weights, settings }: DiffusionModel,
+  schedule: Schedule,
+  { tokens, values }: { tokens: number; values: Float32Array },
+): Denoiser {
   const { predict } = networkOf(architecture);
-  const characteristics = () => tf.tensor(values, [1, tokens, architecture.factors]);
-  const program = await compile(
-    { inputs: { level: [1, architecture.width + 2] }, rows: { noisy: [tokens] }, count: draws },
-    ({ level, noisy }) => ({ predicted: predict(tf.tensor(weights), { level, noisy, characteristics }) }),
-    engine,
-  );
-  const schedule = makeSchedule(settings.schedule);
   const { implied } = TARGETS[settings.target];
-  const denoise: Denoiser = async (noisy, t) => {
-    const { predicted } = await program.run({ level: describeLevel(schedule, t, architecture.width), noisy });
-    const [alpha, sigma] = [schedule.alpha[t], schedule.sigma[t]];
-    const clean = new Float64Array(noisy.length);
-    for (let i = 0; i < clean.length; i++) clean[i] = implied(alpha, sigma, noisy[i], predicted[i]);
-    return clean;
+  const characteristics = () => tf.tensor(values, [1, tokens, architecture.factors]);
+  return {
+    tokens,
+    describe(t) {
+      const [alpha, sigma] = [schedule.alpha[t], schedule.sigma[t]];
+      // The implied return is linear in the noisy one and the prediction.
+      return {
+        level: describeLevel(schedule, t, architecture.width),
+        ofNoisy: [implied(alpha, sigma, 1, 0)],
+        ofPredicted: [implied(alpha, sigma, 0, 1)],
+      };
+    },
+    estimate(noisy, { level, ofNoisy, ofPredicted }) {
+      const predicted = predict(tf.tensor(weights), { level, noisy, characteristics });
+      return tf.add(tf.mul(noisy, ofNoisy), tf.mul(predicted, ofPredicted));
+    },
   };
-  return { denoise, schedule, dispose: () => program.dispose() };
 }

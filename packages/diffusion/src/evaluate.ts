@@ -2,7 +2,7 @@ import { InputError, Random, slicePanel, type Job, type Panel } from '@factorlab
 import type { EngineOptions } from '@factorlab/tensor';
 import { makeExamples } from './examples.js';
 import { fixedIds, type DiffusionModel } from './model.js';
-import { batchMaker, compileObjective, lossAlone } from './objective.js';
+import { batchMaker, compileLoss } from './objective.js';
 
 /** A date's loss is a mean over this many noisy copies of its returns. */
 const COPIES = 32;
@@ -24,7 +24,7 @@ export async function denoisingLoss(
     );
   }
   const makeBatch = batchMaker(model, examples);
-  const program = await compileObjective(model, examples, COPIES, lossAlone, options);
+  const program = await compileLoss(model, examples, COPIES, options);
   try {
     const losses = [];
     for (const [month, date] of examples.dates.entries()) {

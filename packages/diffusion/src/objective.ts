@@ -1,6 +1,6 @@
 // The denoising loss on batches of examples, and its gradient.
 import type { Random } from '@factorlab/core';
-import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+import { compile, stage, tf, type EngineOptions } from '@factorlab/tensor';
 import type { Examples } from './examples.js';
 import type { DiffusionModel } from './model.js';
 import { describeLevel, networkOf } from './network.js';
@@ -36,13 +36,12 @@ export function batchMaker({ settings, scaling }: DiffusionModel, { returns }: E
   };
 }
 
-/** Compiles `use` of the mean squared error over a batch of `count` examples, as a function of the weights. */
-export function compileObjective<Output extends string>(
+/** Gives `use` the mean squared error over a batch of `count` examples, as a function of the weights. */
+function objective(
   { architecture, weights, characteristics: names }: DiffusionModel,
   { returns, characteristics: table }: Examples,
   count: number,
-  use: (loss: Loss, weights: tf.Tensor) => Record<Output, tf.Tensor>,
-  engine: EngineOptions,
+  use: (loss: Loss, weights: tf.Tensor) => Record<string, tf.Tensor>,
 ) {
   const { predict } = networkOf(architecture);
   const hasGaps = returns.some((month) => month.some(Number.isNaN));
@@ -54,7 +53,7 @@ export function compileObjective<Output extends string>(
     present: tokens,
     share: tokens,
   };
-  return compile(
+  return stage(
     {
       inputs: { weights: [weights.length] },
       rows: { example: { indices: [] }, ...rows },
@@ -67,15 +66,19 @@ export function compileObjective<Output extends string>(
       const inputs = { noisy, level, characteristics, present: hasGaps ? present : undefined };
       return use((w) => tf.sum(tf.mul(tf.square(tf.sub(predict(w, inputs), target)), share)), weights);
     },
-    engine,
   );
 }
 
-export function lossAlone(loss: Loss, weights: tf.Tensor) {
-  return { loss: loss(weights) };
+/** Takes `weights` and a batch, and gives `loss`. */
+export function compileLoss(model: DiffusionModel, examples: Examples, count: number, engine: EngineOptions) {
+  const { signature, compute } = objective(model, examples, count, (loss, w) => ({ loss: loss(w) }));
+  return compile(signature, compute, engine);
 }
 
-export function lossAndGradient(loss: Loss, weights: tf.Tensor) {
-  const { value, grad } = tf.valueAndGrad(loss)(weights);
-  return { loss: value, gradient: grad };
+/** Takes `weights` and a batch, and gives `loss` and `gradient`. */
+export function gradientStage(model: DiffusionModel, examples: Examples) {
+  return objective(model, examples, model.settings.batch, (loss, weights) => {
+    const { value, grad } = tf.valueAndGrad(loss)(weights);
+    return { loss: value, gradient: grad };
+  });
 }

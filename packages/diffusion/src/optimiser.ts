@@ -1,13 +1,15 @@
 // AdamW with gradient clipping, then group sparsity, then a moving average of the weights.
-import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+import { stage, tf } from '@factorlab/tensor';
 import type { DiffusionModel } from './model.js';
 import type { TrainSettings } from './settings.js';
 
 const [BETA1, BETA2, EPSILON, CLIP] = [0.9, 0.999, 1e-8, 1];
 const WARM_UP = 0.05;
 
+export const STATE_PARTS = ['weights', 'momentum', 'variance', 'average'] as const;
+
 /** Flat arrays, each with one entry for every weight. */
-export type OptimiserState = Record<'weights' | 'momentum' | 'variance' | 'average', Float32Array>;
+export type OptimiserState = Record<(typeof STATE_PARTS)[number], Float32Array>;
 
 export function initialState(weights: Float32Array): OptimiserState {
   const zeros = new Float32Array(weights.length);
@@ -41,14 +43,22 @@ function shrinkFactors(weights: tf.Tensor, factors: number, width: number, amoun
   return tf.concat([tf.reshape(tf.mul(rows, tf.relu(tf.sub(1, tf.div(amount, lengths)))), [-1]), rest]);
 }
 
-export async function compileOptimiser(
+/** The `rates` of step number `step`, counted from 1. */
+export function ratesAt(step: number, steps: number, settings: TrainSettings): number[] {
+  const rate = settings.learningRate * (settings.anneal ? annealed(step, steps) : 1);
+  // The average has a short memory at first, so that it does not cling to the initial weights.
+  const decay = Math.min(settings.ema, step / (step + 9));
+  return [rate, rate / (1 - BETA1 ** step), 1 / (1 - BETA2 ** step), 1 - decay];
+}
+
+/** Takes the optimiser's state, `gradient` and `rates`, and gives the next state. */
+export function updateStage(
   { settings, characteristics: { length: factors }, weights: { length } }: DiffusionModel,
-  { steps, months }: { steps: number; months: number },
-  engine: EngineOptions,
+  months: number,
 ) {
   const pull = sparsityPull(settings, factors, months) * Math.sqrt(settings.width);
   const all = [length];
-  const program = await compile(
+  return stage(
     { inputs: { weights: all, momentum: all, variance: all, average: all, gradient: all, rates: [4] } },
     (old) => {
       const [rate, stepSize, varianceBias, averageShare] = tf.split(old.rates, 4);
@@ -63,17 +73,5 @@ export async function compileOptimiser(
         pull > 0 ? shrinkFactors(stepped, factors, settings.width, tf.mul(rate, pull)) : stepped;
       return { weights, momentum, variance, average: blend(old.average, weights, averageShare) };
     },
-    engine,
   );
-  return {
-    /** The state after step number `step`, counted from 1. */
-    update(state: OptimiserState, gradient: Float32Array, step: number): Promise<OptimiserState> {
-      const rate = settings.learningRate * (settings.anneal ? annealed(step, steps) : 1);
-      // The average has a short memory at first, so that it does not cling to the initial weights.
-      const decay = Math.min(settings.ema, step / (step + 9));
-      const rates = [rate, rate / (1 - BETA1 ** step), 1 / (1 - BETA2 ** step), 1 - decay];
-      return program.run({ ...state, gradient, rates });
-    },
-    dispose: () => program.dispose(),
-  };
 }

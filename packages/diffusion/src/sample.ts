@@ -13,11 +13,12 @@ import {
 } from '@factorlab/core';
 import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
-import { compileDenoiser } from './denoiser.js';
+import { denoiserOf } from './denoiser.js';
 import { tokensOf } from './examples.js';
 import { fixedIds, type DiffusionModel } from './model.js';
 import { balancedNoise } from './noise.js';
 import { reverse } from './samplers.js';
+import { makeSchedule } from './schedule.js';
 import { planSampling, resolveSampling, type sampleSettings } from './settings.js';
 
 export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOptions, Job {
@@ -85,14 +86,14 @@ export async function sampleDiffusion(
 
   const random = new Random(settings.seed, 'draws', panel.dates[t]);
   const noise = balanced ? balancedNoise(random, draws, tokens) : random.normals(draws * tokens);
-  const { denoise, schedule, dispose } = await compileDenoiser(model, { draws, tokens, values }, options);
-  const scaled = await reverse(denoise, noise, {
+  const schedule = makeSchedule(model.settings.schedule);
+  const scaled = await reverse(denoiserOf(model, schedule, { tokens, values }), noise, {
     ...options,
     sampler: settings.sampler,
     steps,
     schedule,
     random,
-  }).finally(dispose);
+  });
   if (!scaled.every(Number.isFinite)) {
     throw new Error(
       `The model gave returns that are not finite on ${panel.dates[t]}. Train it again with a lower \`learningRate\`.`,

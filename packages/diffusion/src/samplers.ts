@@ -1,10 +1,20 @@
 // Reverse processes. They know nothing of the network, only a function that estimates the clean returns.
 import type { Job, Random } from '@factorlab/core';
+import { repeat, stage, tf, type EngineOptions, type Stage } from '@factorlab/tensor';
 import { logSignalToNoise, samplingLevels, type Schedule } from './schedule.js';
 import type { SampleSettings } from './settings.js';
 
 /** The expected clean returns, given noisy ones at noise level t. */
-export type Denoiser = (noisy: Float64Array, t: number) => Float64Array | Promise<Float64Array>;
+type Formula = (noisy: Float64Array, t: number) => Float64Array;
+
+/** The same in tensors, which can stay on a device from one level to the next. */
+export interface Denoiser {
+  tokens: number;
+  /** What `estimate` needs to know of noise level t, by name. */
+  describe: (t: number) => Record<string, number[]>;
+  /** `noisy` is [draws, tokens], and each part of `level` is a single row. */
+  estimate: (noisy: tf.Tensor, level: Record<string, tf.Tensor>) => tf.Tensor;
+}
 
 /** A move to the next level is x' = a x + b clean + c (the previous clean) + d (fresh noise). */
 type Move = (
@@ -38,7 +48,7 @@ const dpmSolver: Move = (schedule, from, to, before) => {
 
 const MOVES = { ancestral, ddim, 'dpm-solver': dpmSolver };
 
-export interface Reverse extends Job {
+export interface Reverse extends EngineOptions, Job {
   sampler: SampleSettings['sampler'];
   /** Calls of the denoiser. */
   steps: number;
@@ -47,26 +57,71 @@ export interface Reverse extends Job {
   random: Random;
 }
 
-/** Turns standard normal noise into draws from the distribution that `denoise` describes. Nothing is clipped. */
+/** One move, for any number of draws. A formula's estimate comes from outside, as the input `clean`. */
+function moveStage(denoiser: Denoiser | Formula, size: number, noisy: boolean): Stage {
+  const network = typeof denoiser === 'function' ? undefined : denoiser;
+  const tokens = network?.tokens ?? size;
+  const level = Object.entries(network?.describe(0) ?? {}).map(
+    ([name, { length }]) => [name, [1, length]] as const,
+  );
+  const rows = ['x', 'previous', ...(noisy ? ['fresh'] : []), ...(network ? [] : ['clean'])];
+  return stage<string, string>(
+    {
+      inputs: { move: [4], ...Object.fromEntries(level) },
+      rows: Object.fromEntries(rows.map((name) => [name, [tokens]])),
+      count: size / tokens,
+    },
+    (inputs) => {
+      const clean = network?.estimate(inputs.x, inputs) ?? inputs.clean;
+      const shares = tf.split(inputs.move, 4);
+      const terms = [inputs.x, clean, inputs.previous, ...(noisy ? [inputs.fresh] : [])];
+      const x = terms.map((term, i) => tf.mul(term, shares[i])).reduce((sum, term) => tf.add(sum, term));
+      return { x, previous: clean };
+    },
+  );
+}
+
+/** Turns standard normal noise into draws from the distribution that `denoiser` describes. Nothing is clipped. */
 export async function reverse(
-  denoise: Denoiser,
+  denoiser: Denoiser | Formula,
   noise: Float64Array,
   options: Reverse,
 ): Promise<Float64Array> {
   const { schedule, random, signal, onProgress } = options;
-  const move = MOVES[options.sampler];
   const levels = samplingLevels(schedule, options.steps);
-  let x = noise;
-  let previous = noise;
-  for (let i = 0; ; i++) {
-    signal?.throwIfAborted();
-    const clean = await denoise(x, levels[i]);
-    onProgress?.({ stage: 'sampling', done: i + 1, total: levels.length });
-    if (i === levels.length - 1) return clean;
+  // The last move is to the clean estimate itself.
+  const moves = levels.map((t, i) =>
+    i + 1 < levels.length ? MOVES[options.sampler](schedule, t, levels[i + 1], levels[i - 1]) : [0, 1, 0, 0],
+  );
+  const noisy = moves.some((move) => move[3] > 0);
+  function* inputsOf() {
+    for (const [i, move] of moves.entries()) {
+      signal?.throwIfAborted();
+      const level = typeof denoiser === 'function' ? {} : denoiser.describe(levels[i]);
+      yield { ...level, move, fresh: move[3] > 0 ? random.normals(noise.length) : noise };
+    }
+  }
+  let done = 0;
+  function onSteps({ length }: unknown[]) {
+    done += length;
+    onProgress?.({ stage: 'sampling', done, total: levels.length });
+  }
 
-    const [a, b, c, d] = move(schedule, levels[i], levels[i + 1], levels[i - 1]);
-    const next = d > 0 ? random.normals(x.length) : new Float64Array(x.length);
-    for (let j = 0; j < x.length; j++) next[j] = a * x[j] + b * clean[j] + c * previous[j] + d * next[j];
-    [x, previous] = [next, clean];
+  const loop = await repeat(
+    [moveStage(denoiser, noise.length, noisy)],
+    { carry: ['x', 'previous'] },
+    options,
+  );
+  try {
+    let state: Record<'x' | 'previous', ArrayLike<number>> = { x: noise, previous: noise };
+    if (typeof denoiser !== 'function')
+      return new Float64Array((await loop.run(state, inputsOf(), onSteps)).x);
+    for (const inputs of inputsOf()) {
+      const clean = denoiser(new Float64Array(state.x), levels[done]);
+      state = await loop.run(state, [{ ...inputs, clean }], onSteps);
+    }
+    return new Float64Array(state.x);
+  } finally {
+    await loop.dispose();
   }
 }

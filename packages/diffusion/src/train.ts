@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError, mean, Random, type Job, type Panel } from '@factorlab/core';
-import type { EngineOptions } from '@factorlab/tensor';
+import { repeat, type EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
 import type { DiffusionModel } from './model.js';
-import { batchMaker, compileObjective, lossAlone, lossAndGradient } from './objective.js';
-import { compileOptimiser } from './optimiser.js';
+import { batchMaker, compileLoss, gradientStage } from './objective.js';
+import { ratesAt, STATE_PARTS, updateStage } from './optimiser.js';
 import { plannedSteps, resolveTraining, type trainSettings, type TrainSettings } from './settings.js';
 import { untrainedModel } from './untrained.js';
 
@@ -52,7 +52,7 @@ function checkLoss(loss: number, step: number, { learningRate }: TrainSettings):
 /** Learns the joint distribution of next period's returns, given the characteristics, from every date of a panel. */
 export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): Promise<DiffusionModel> {
   const settings = resolveTraining(options);
-  const { model: fresh, examples, fitted } = untrainedModel(panel, settings, options.returns);
+  const { model: fresh, examples, fitted } = untrainedModel(panel, settings, options);
   let model = options.resume ? checkResumable(options.resume, fresh) : fresh;
 
   const steps = plannedSteps(settings, fitted);
@@ -64,24 +64,28 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
   );
   const heldBatch = makeBatch(heldRows, new Random(settings.seed, 'held out'));
 
-  const [objective, optimiser, evaluator] = await Promise.all([
-    compileObjective(model, examples, settings.batch, lossAndGradient, options),
-    compileOptimiser(model, { steps, months: fitted }, options),
-    held > 0 ? compileObjective(model, examples, heldRows.length, lossAlone, options) : undefined,
+  function* inputsOf(first: number, last: number) {
+    for (let step = first; step <= last; step++) {
+      options.signal?.throwIfAborted();
+      const batch = makeBatch(monthsOf(step, settings, fitted), new Random(settings.seed, 'noise', step));
+      yield { ...batch, rates: ratesAt(step, steps, settings) };
+    }
+  }
+
+  const stages = [gradientStage(model, examples), updateStage(model, fitted)];
+  const [loop, evaluator] = await Promise.all([
+    repeat(stages, { carry: STATE_PARTS, report: ['loss'] }, options),
+    held > 0 ? compileLoss(model, examples, heldRows.length, options) : undefined,
   ]);
   try {
     while (model.optimiser) {
-      let state = model.optimiser;
-      const end = Math.min(model.stepsRun + INTERVAL, steps);
+      let done = model.stepsRun;
+      const end = Math.min(done + INTERVAL, steps);
       const losses: number[] = [];
-      for (let step = model.stepsRun + 1; step <= end; step++) {
-        options.signal?.throwIfAborted();
-        const batch = makeBatch(monthsOf(step, settings, fitted), new Random(settings.seed, 'noise', step));
-        const { loss, gradient } = await objective.run({ ...batch, weights: state.weights });
-        losses.push(checkLoss(loss[0], step, settings));
-        state = await optimiser.update(state, gradient, step);
-        options.onProgress?.({ stage: 'training', done: step, total: steps });
-      }
+      const state = await loop.run(model.optimiser, inputsOf(done + 1, end), (reports) => {
+        for (const { loss } of reports) losses.push(checkLoss(loss[0], ++done, settings));
+        options.onProgress?.({ stage: 'training', done, total: steps });
+      });
       if (!state.average.every(Number.isFinite)) checkLoss(NaN, end, settings);
 
       const score = await evaluator?.run({ ...heldBatch, weights: state.average });
@@ -101,6 +105,6 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
     }
     return model;
   } finally {
-    await Promise.all([objective.dispose(), optimiser.dispose(), evaluator?.dispose()]);
+    await Promise.all([loop.dispose(), evaluator?.dispose()]);
   }
 }

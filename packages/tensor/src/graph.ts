@@ -55,12 +55,14 @@ export function integers(values: readonly number[]): Value {
 /** Every value that `outputs` need, each after its own inputs. The search does not look behind `given`. */
 export function ancestors(outputs: readonly Value[], given: ReadonlySet<Value> = new Set()): Value[] {
   const ordered = new Set<Value>();
-  const visit = (value: Value): void => {
-    if (ordered.has(value)) return;
-    if (!given.has(value)) value.source?.inputs.forEach(visit);
-    ordered.add(value);
-  };
-  outputs.forEach(visit);
+  // Many steps in one graph are too deep for recursion.
+  const stack = outputs.toReversed();
+  while (stack.length > 0) {
+    const value = stack[stack.length - 1];
+    const waiting = given.has(value) ? [] : (value.source?.inputs.filter((x) => !ordered.has(x)) ?? []);
+    if (waiting.length > 0) stack.push(...waiting.reverse());
+    else ordered.add(stack.pop() as Value);
+  }
   return [...ordered];
 }
 

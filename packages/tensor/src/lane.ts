@@ -39,7 +39,10 @@ export interface Lane {
 /** ONNX Runtime reads its telemetry switch as it loads, and only from the main thread's environment. */
 export async function loadRuntime() {
   process.env.ORT_DISABLE_TELEMETRY = '1';
-  return (await import('onnxruntime-node')).default;
+  const ort = (await import('onnxruntime-node')).default;
+  // It would print each error, as well as throw it.
+  ort.env.logLevel = 'fatal';
+  return ort;
 }
 
 export async function openLane(plan: Plan): Promise<Lane> {

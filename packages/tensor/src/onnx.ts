@@ -7,6 +7,11 @@ const OPSETS = { '': 20, 'com.microsoft': 1 };
 const ELEMENT_TYPES = { float32: 1, int32: 6, int64: 7 };
 const ATTRIBUTE_TYPES = { float: 1, int: 2, string: 3, ints: 7 };
 
+export function namer(): (value: Value) => string {
+  const names = new Map<Value, string>();
+  return (value) => names.get(value) ?? (names.set(value, `v${names.size}`).get(value) as string);
+}
+
 /** `nameOf` gives each value one name, so that one model's outputs can feed another. */
 export function encodeModel(inputs: Value[], outputs: Value[], nameOf: (value: Value) => string): Uint8Array {
   const pbf = new PbfWriter();

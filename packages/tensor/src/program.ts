@@ -1,10 +1,9 @@
-import { availableParallelism } from 'node:os';
 import { parseSettings } from '@factorlab/core';
 import type * as tf from '@tensorflow/tfjs-core';
-import { makePlan, type Signature } from './plan.js';
-import { mapValues } from './recorder.js';
+import { resolveDevice } from './devices.js';
 import { engineSettings, type EngineOptions } from './settings.js';
-import { openLanes } from './threads.js';
+import { stage, type Arrays, type Results, type Signature, type Stage, type Work } from './stage.js';
+import { checkLengths, describeWork, openRunner } from './work.js';
 
 export interface Program<Input extends string, Output extends string> {
   /** Takes and returns flat, row-major arrays. Calls made at the same time run one after another. */
@@ -13,17 +12,49 @@ export interface Program<Input extends string, Output extends string> {
   dispose(): Promise<void>;
 }
 
-function addChunks(data: ArrayLike<number>, chunks: number): Float32Array {
-  const total = new Float32Array(data.length / chunks);
-  for (let at = 0; at < data.length; at += total.length) {
-    for (let i = 0; i < total.length; i++) total[i] += data[at + i];
+export interface Loop<State extends string, Report extends string> {
+  /**
+   * Takes a step for each item of `steps`, which holds that step's inputs, and returns the last state. An engine
+   * may read a few items ahead and take those steps together. It then gives their reports to `onSteps`, in order.
+   */
+  run(
+    state: Record<State, ArrayLike<number>>,
+    steps: Iterable<Record<string, ArrayLike<number>>>,
+    onSteps?: (reports: Record<Report, Float32Array>[]) => void,
+  ): Promise<Record<State, Float32Array>>;
+  dispose(): Promise<void>;
+}
+
+async function openLoop(work: Work, options: EngineOptions): Promise<Loop<string, string>> {
+  const { threads } = parseSettings(engineSettings, options);
+  const runner = await openRunner(work, await resolveDevice(options), threads);
+
+  function* checked(steps: Iterable<Arrays>) {
+    for (const step of steps) yield checkLengths(step, work.fresh);
   }
-  return total;
+  let last: Promise<unknown> = Promise.resolve();
+  let disposed = false;
+  function enqueue<Result>(task: () => Promise<Result>): Promise<Result> {
+    if (disposed) return Promise.reject(new Error('The program has been disposed of.'));
+    const result = last.then(task);
+    last = result.catch(() => undefined);
+    return result;
+  }
+  return {
+    run: (state, steps, onSteps = () => {}) =>
+      enqueue(() => runner.run(checkLengths(state, work.state), checked(steps), onSteps)),
+    async dispose() {
+      if (disposed) return;
+      const closing = enqueue(() => runner.close());
+      disposed = true;
+      await closing;
+    },
+  };
 }
 
 /**
- * Records a TensorFlow.js function, with any gradients that it takes, and makes it ready to run.
- * Tensors that the function makes for itself are constants.
+ * Makes a TensorFlow.js function, with any gradients that it takes, ready to run.
+ * Tensors that the function makes for itself are constants, and their values must not change.
  */
 export async function compile<
   Output extends string,
@@ -34,45 +65,26 @@ export async function compile<
   compute: (inputs: Record<NoInfer<Whole | Row>, tf.Tensor>) => Record<Output, tf.Tensor>,
   options: EngineOptions = {},
 ): Promise<Program<Whole | Row, Output>> {
-  const { threads = availableParallelism() } = parseSettings(engineSettings, options);
-  const { plan, inputs, outputs } = makePlan(signature, compute as Parameters<typeof makePlan>[1]);
-  const lanes = await openLanes(plan, Math.min(threads, plan.chunks));
-
-  async function runNow(given: Record<string, ArrayLike<number> | undefined>) {
-    for (const [name, { data }] of Object.entries(inputs)) {
-      const values = given[name];
-      if (values?.length !== data.length) {
-        throw new Error(
-          `Input "${name}" must hold ${data.length} numbers, but holds ${values?.length ?? 0}.`,
-        );
-      }
-      data.set(values);
-    }
-    Atomics.store(plan.claimed, 0, 0);
-    // Every lane must stop before the next run may write to the shared memory, even after a failure.
-    for (const outcome of await Promise.allSettled(lanes.map((lane) => lane.run()))) {
-      if (outcome.status === 'rejected') throw outcome.reason;
-    }
-    return mapValues(outputs, ({ data }) =>
-      signature.combine === 'sum' ? addChunks(data, plan.chunks) : new Float32Array(data),
-    ) as Record<Output, Float32Array>;
-  }
-
-  let last: Promise<unknown> = Promise.resolve();
-  let disposed = false;
-  function enqueue<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (disposed) return Promise.reject(new Error('The program has been disposed of.'));
-    const result = last.then(work);
-    last = result.catch(() => undefined);
-    return result;
-  }
+  const loop = await openLoop(describeWork([stage(signature, compute)]), options);
   return {
-    run: (given) => enqueue(() => runNow(given)),
-    async dispose() {
-      if (disposed) return;
-      const closing = enqueue(() => Promise.all(lanes.map((lane) => lane.close())));
-      disposed = true;
-      await closing;
+    async run(inputs) {
+      let outputs: Results = {};
+      await loop.run({}, [inputs], (reports) => ([outputs] = reports));
+      return outputs as Record<Output, Float32Array>;
     },
+    dispose: () => loop.dispose(),
   };
+}
+
+/**
+ * Makes a step ready to be taken many times. A step runs `stages` in turn. A stage's input is the output of that
+ * name from an earlier stage, or else the state that `carry` names, or else one of the step's own inputs. The outputs
+ * named in `carry` are the next step's state. Only those named in `report` need leave the device after each step.
+ */
+export async function repeat<State extends string, Report extends string = never>(
+  stages: readonly Stage[],
+  { carry, report = [] }: { carry: readonly State[]; report?: readonly Report[] },
+  options: EngineOptions = {},
+): Promise<Loop<State, Report>> {
+  return (await openLoop(describeWork(stages, carry, report), options)) as Loop<State, Report>;
 }

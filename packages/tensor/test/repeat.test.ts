@@ -1,0 +1,57 @@
+import fc from 'fast-check';
+import { afterEach, expect, test, vi } from 'vitest';
+import { batchLengths } from '../src/batches.js';
+import { repeat, stage, tf } from '../src/index.js';
+
+afterEach(() => vi.unstubAllEnvs());
+
+// Gradient descent on the mean of four rows.
+const stages = [
+  stage({ inputs: { w: [1] }, rows: { y: [1] }, count: 4, combine: 'sum' }, ({ w, y }) => ({
+    slope: tf.sum(tf.div(tf.sub(w, y), 4), 0),
+  })),
+  stage({ inputs: { w: [1], slope: [1], rate: [1] } }, ({ w, slope, rate }) => ({
+    w: tf.sub(w, tf.mul(rate, slope)),
+  })),
+];
+const step = { y: [1, 3, 5, 7], rate: [0.5] };
+
+test('a loop carries its state, and reports every step in order', async () => {
+  const loop = await repeat(stages, { carry: ['w'], report: ['slope'] });
+  const slopes = [];
+  const { w } = await loop.run({ w: [0] }, Array(12).fill(step), (reports) =>
+    slopes.push(...reports.map(({ slope }) => slope[0])),
+  );
+  expect(w[0]).toBe(4 - 4 / 2 ** 12);
+  expect(slopes).toEqual(Array.from({ length: 12 }, (_, i) => -4 / 2 ** i));
+  expect(await loop.run({ w: [3] }, [])).toEqual({ w: Float32Array.of(3) });
+  await loop.dispose();
+});
+
+test('mistakes are named, and leave the loop usable', async () => {
+  await expect(repeat(stages, { carry: ['slope'] })).rejects.toThrow(/"slope" cannot be carried/);
+  await expect(repeat(stages, { carry: ['rate'] })).rejects.toThrow(/No stage has an output "rate"/);
+  const loop = await repeat(stages, { carry: ['w'] });
+  await expect(loop.run({ w: [0, 0] }, [step])).rejects.toThrow(/"w" must hold 1 numbers/);
+  await expect(loop.run({ w: [0] }, [step, { y: step.y }])).rejects.toThrow(/"rate" must hold/);
+  expect((await loop.run({ w: [0] }, [step])).w[0]).toBe(2);
+  await loop.dispose();
+});
+
+test("a GPU's batches cover the rows evenly, within the memory allowed", () => {
+  // Each row makes three tensors of 1 MiB: the input, its square and the output.
+  const squares = (count) => stage({ rows: { x: [2 ** 18] }, count }, ({ x }) => ({ y: tf.square(x) }));
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 2000 }), fc.integer({ min: 3, max: 9000 }), (count, allowed) => {
+      vi.stubEnv('FACTORLAB_DEVICE_MIB', String(allowed));
+      const lengths = batchLengths(squares(count));
+      const most = Math.min(Math.floor(allowed / 3), 128);
+      expect(lengths.reduce((sum, length) => sum + length)).toBe(count);
+      expect(lengths).toHaveLength(Math.ceil(count / most));
+      expect(Math.max(...lengths)).toBeLessThanOrEqual(Math.min(most, Math.min(...lengths) + 1));
+    }),
+    { seed: 1 },
+  );
+  vi.stubEnv('FACTORLAB_DEVICE_MIB', '8GB');
+  expect(() => batchLengths(squares(2))).toThrow(/FACTORLAB_DEVICE_MIB must be a number/);
+});
