@@ -58,9 +58,16 @@ async function checkFree(folder: RunFolder, id: string, settings: Record<string,
   throw new InputError(`${JSON.stringify(folder.path)} already holds ${holds}. Set \`out\` to a new folder.`);
 }
 
+async function findDevice(flags: EngineOptions): Promise<string> {
+  if (!flags.device) return 'cpu';
+  const { engine, device } = await resolveDevice(flags);
+  note(`Device: ${device} (${engine}).`);
+  return device;
+}
+
 /** Does `work` in the run's folder. The same call again resumes there, and any other call is refused. */
 export async function inRunFolder(
-  call: Call<{ out?: string; device?: string; parquet?: boolean }>,
+  call: Call<{ out?: string; parquet?: boolean } & EngineOptions>,
   plan: RunPlan,
   work: (folder: RunFolder) => Promise<Outcome>,
 ): Promise<Outcome> {
@@ -69,9 +76,11 @@ export async function inRunFolder(
   const slurm = slurmSettingsOf(call);
   const settings = without({ ...flags, ...resolved }, ['out', ...Object.keys(slurm)]);
   const id = hashOf(command.name, without(settings, PLACEMENT), dataHash).slice(0, 16);
+  // A cluster's tasks find their own devices, which the machine that submits them need not have.
+  const device = slurm.slurm ? flags.device : await findDevice(flags);
   const folder = new RunFolder(
     flags.out ?? join('runs', `${command.name.replace(' ', '-')}-${id.slice(0, 8)}`),
-    { ...slurm, device: flags.device },
+    { ...slurm, device },
     flags.parquet,
   );
   await mkdir(folder.path, { recursive: true }).catch((cause: NodeJS.ErrnoException) => {
@@ -94,7 +103,7 @@ export async function inRunFolder(
       dataHash,
       files,
       versions: { factorlab: version, node: process.versions.node },
-      device: 'cpu',
+      device,
     });
     const { summary, text } = await work(folder);
     await folder.finish(summary, files);

@@ -1,6 +1,7 @@
 // These modules hold settings and little else. Each loads its libraries when it runs, so that help starts fast.
 import { dataCommands } from './data.js';
 import { diffusionCommands } from './diffusion.js';
+import { doctorCommand } from './doctor.js';
 import { forecastCommands } from './forecast.js';
 import { portfolioCommands } from './portfolio.js';
 import { reportCommand } from './report.js';
@@ -24,4 +25,4 @@ const studies = [
   ...forecastCommands,
 ];
 
-export const commands = [...studies, slurmCommand, reportCommand(studies)];
+export const commands = [...studies, slurmCommand, reportCommand(studies), doctorCommand];
