@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Packs Node, ONNX Runtime, the parity checks and the benchmark for a Linux machine with no Node and no network.
+# Usage: bundle.sh [FILE]. There: tar -xf FILE && factorlab-bundle/run --device webgpu
+set -euo pipefail
+out=$(realpath -m "${1:-factorlab-bundle.tar.xz}")
+cd "$(dirname "$0")/.."
+npx tsc -b tools
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+bundle=$scratch/factorlab-bundle
+mkdir "$bundle"
+
+workspaces=(packages/{core,data,tensor,diffusion,sdf})
+{
+  printf '%s\n' LICENSE packages/diffusion/test/parity.js tools/{package.json,peers,dist/bench.js,dist/bench-devices.js}
+  for workspace in "${workspaces[@]}"; do printf '%s\n' "$workspace"/{package.json,dist}; done
+  npm ls --parseable --all --omit dev "${workspaces[@]/#/--workspace=}" | tail -n +2 | sed "s|^$(pwd -P)/||"
+  echo node_modules/@tensorflow/tfjs-backend-cpu
+} | tar -c --files-from - --exclude '*.map' --exclude '*.ts' --exclude @duckdb --exclude 'onnxruntime-node/bin' |
+  tar -x -C "$bundle"
+# The CUDA provider, if it is installed, is several times the size that is allowed.
+native=node_modules/onnxruntime-node/bin/napi-v6/linux/$(node -p process.arch)
+cp --parents "$native"/{libonnxruntime.so.1,onnxruntime_binding.node} "$bundle"
+cp "$(node -p process.execPath)" "$bundle/node"
+
+cat >"$bundle/run" <<'SCRIPT'
+#!/bin/sh
+# Runs the parity checks, then the benchmark. Both take --engine and --device.
+cd "$(dirname "$0")" || exit
+./node --expose-gc packages/diffusion/test/parity.js --long "$@" && ./node tools/dist/bench-devices.js "$@"
+SCRIPT
+chmod +x "$bundle/run"
+
+tar -c -C "$scratch" factorlab-bundle | xz --x86 --lzma2=preset=4,dict=32MiB >"$scratch/packed"
+size=$(stat -c %s "$scratch/packed")
+if ((size >= 64 << 20)); then
+  echo "The bundle takes $((size >> 20)) MiB, but must be under 64." >&2
+  exit 1
+fi
+mv "$scratch/packed" "$out"
+echo "$out: $((size >> 20)) MiB"

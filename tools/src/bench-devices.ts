@@ -1,0 +1,86 @@
+// Times training, sampling and managed factors on one engine and device. With $PYTHON set, it times PyTorch too.
+import { parseArgs } from 'node:util';
+import { knownAt, type Job } from '@factorlab/core';
+import { simulateMarket } from '@factorlab/data';
+import { sampleDiffusion, trainDiffusion } from '@factorlab/diffusion';
+import { managedFactors } from '@factorlab/sdf';
+import { resolveDevice } from '@factorlab/tensor/devices';
+import type { EngineOptions } from '@factorlab/tensor/settings';
+import { printTimings, runPeer } from './bench.js';
+
+const SIZES = {
+  tiny: { width: 8, depth: 1, heads: 2, assets: 64, factors: 4, batch: 2, draws: 8, features: 600 },
+  default: {
+    width: 32,
+    depth: 2,
+    heads: 2,
+    assets: 200,
+    factors: 170,
+    batch: 16,
+    draws: 400,
+    features: 300_000,
+  },
+  paper: {
+    width: 256,
+    depth: 6,
+    heads: 8,
+    assets: 200,
+    factors: 170,
+    batch: 16,
+    draws: 200,
+    features: 300_000,
+  },
+};
+
+const text = { type: 'string' } as const;
+const { values } = parseArgs({
+  options: { engine: text, device: text, size: text, compile: { type: 'boolean' } },
+});
+const { size: name = 'default', compile, ...asked } = values;
+if (!Object.hasOwn(SIZES, name)) throw new Error(`--size must be one of ${Object.keys(SIZES).join(', ')}.`);
+const { features, ...size } = SIZES[name as keyof typeof SIZES];
+const where = await resolveDevice(asked as EngineOptions);
+const rows: object[] = [];
+
+/** Runs a job, and times a unit of its progress once it is under way, and the whole, which includes loading. */
+async function timed<Result>(
+  work: string,
+  job: (tracking: Job) => Promise<Result>,
+): Promise<[Result, number]> {
+  const marks: { done: number; time: number }[] = [];
+  const start = performance.now();
+  const result = await job({ onProgress: ({ done }) => marks.push({ done, time: performance.now() }) });
+  const [first, last] = [marks[1], marks[marks.length - 1]];
+  const each = (last.time - first.time) / (last.done - first.done);
+  rows.push({
+    work,
+    'each, ms': Number(each.toPrecision(3)),
+    'whole call, ms': Math.round(performance.now() - start),
+  });
+  return [result, each];
+}
+
+const { panel } = simulateMarket({ assets: size.assets, characteristics: size.factors, months: 120 });
+const [model, trainMs] = await timed('training step', (job) =>
+  trainDiffusion(panel, { ...size, ...where, ...job, steps: 50, holdout: 0 }),
+);
+const [, denoiseMs] = await timed('denoising pass', (job) =>
+  sampleDiffusion(model, panel, { ...size, ...where, ...job, samplingSteps: 40, inSample: true }),
+);
+await timed(`a month of ${features} managed factors`, (job) =>
+  managedFactors(knownAt(panel, 14), { features, window: 12, ...where, ...job }),
+);
+console.log(`${where.engine} on ${where.device}, ${name} size`);
+console.table(rows);
+
+if (process.env.PYTHON) {
+  const flags = Object.entries({ ...size, device: where.device === 'cpu' ? 'cpu' : 'cuda' });
+  const peer = runPeer<{ trainStepMs: number; denoiseMs: number }>('dit_torch.py', [
+    ...flags.flatMap(([flag, value]) => [`--${flag}`, value]),
+    ...(compile ? ['--compile'] : []),
+  ]);
+  printTimings([
+    { work: 'training step', oursMs: trainMs, peerMs: peer.trainStepMs },
+    { work: 'denoising pass', oursMs: denoiseMs, peerMs: peer.denoiseMs },
+  ]);
+}
