@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { Random } from '@factorlab/core';
 import { beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { workspace } from './cli.js';
 import { ABLATE, cellStamps, contents, CURVE, gate, SIMULATE, start, until } from './fixtures/runs.js';
@@ -27,6 +28,7 @@ test("each option is one argument of sbatch's, and a machine without Slurm says 
     status: 2,
     stderr: expect.stringMatching(/sbatch is not on the PATH/),
   });
+  expect(readdirSync(path('no-slurm'))).toEqual(['run.json']);
 
   for (const [name, body] of Object.entries({ sbatch: `printf '%s\\n' "$@" >options; echo 7`, squeue: '' })) {
     writeFileSync(path('bin', name), `#!/bin/sh\n${body}\n`);
@@ -102,7 +104,21 @@ describe('on a real Slurm', () => {
     });
     expect(json(`${CURVE} --slurm --wait --out`, out)).toEqual(json(`${CURVE} --out local-curve`));
     expectSameResults(out, 'local-curve');
-    expect(existsSync(path(out, 'slurm/1/oops'))).toBe(false);
+  });
+
+  test('forecast timing gives the results of a local run', () => {
+    const random = new Random(1);
+    const rows = Array.from({ length: 80 }, (_, t) => [
+      `${1930 + t}-12-31`,
+      random.normal(),
+      random.normal() / 20,
+    ]);
+    writeFileSync(path('years.csv'), ['date,signal,ret', ...rows].join('\n'));
+    const study = 'forecast timing years.csv --features 24 --draws 2 --placebos 5 --device cpu';
+    json(`${study} --slurm --wait --out timing`);
+    json(`${study} --out local-timing`);
+    expect(read('timing/slurm/1/1.log')).toMatch(/Finished/);
+    expectSameResults('timing', 'local-timing');
   });
 
   test("Slurm's own refusal is passed on", () => {

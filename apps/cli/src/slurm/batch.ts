@@ -94,8 +94,14 @@ export async function submit(
     await folder.write(dataFile(number), serialize(data));
     await folder.write(batchFile(number, SCRIPT), scriptFor(folder, number));
     await folder.writeJson(recordFile(number), record);
-    // The batch is kept if this fails: Slurm may accept a job and still time out before it answers.
-    jobs.push(await sbatch(resolve(folder.file(batchFile(number))), name, record.tasks.length, settings));
+    try {
+      jobs.push(await sbatch(resolve(folder.file(batchFile(number))), name, record.tasks.length, settings));
+    } catch (error) {
+      // Only a refused batch is forgotten. Slurm may accept a job and still time out before it answers.
+      if (error instanceof InputError)
+        await rm(folder.file(number === 1 ? 'slurm' : batchFile(number)), { recursive: true });
+      throw error;
+    }
   }
   return jobs;
 }

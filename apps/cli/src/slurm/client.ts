@@ -27,7 +27,7 @@ async function call(program: string, options: string[], cwd?: string): Promise<s
       throw new InputError(`Slurm's ${program} is not on the PATH. Run this on the cluster's login node.`);
     }
     const problem = stderr?.trim() || String(code);
-    const isInput = /invalid|specification|not available|policy/i.test(problem);
+    const isInput = /invalid|specification|not available|violates/i.test(problem);
     throw new (isInput ? InputError : Error)(`Slurm's ${program} failed:\n${problem}`, { cause });
   }
 }
