@@ -22,7 +22,12 @@ export async function openArrowFile(file: string, bytes: number, options: Openin
     compressionRegistry.set(CompressionType.LZ4_FRAME, { decode: (frame) => lz4.decompress(frame) });
   }
   const table = await readFile(file)
-    .then((content) => tableFromIPC(content))
+    .then((content) => {
+      // A stream that is cut between two batches would otherwise read as a shorter table.
+      if (!/(ffffffff00000000|4152524f5731)$/.test(content.subarray(-8).toString('hex')))
+        throw new Error('it has no end mark');
+      return tableFromIPC(content);
+    })
     .catch((error) => {
       throw damaged(file, 'Arrow, uncompressed or LZ4', error);
     });
@@ -65,7 +70,7 @@ function describe(field: Field<DataType>): TypedColumn {
   if (period) return { name, numeric: false, spell: period };
   if (DataType.isTimestamp(type)) return { name, numeric: false, spell: timeSpeller(type.timezone) };
   if (DataType.isDate(type)) return { name, numeric: false, spell: spellDate };
-  if (DataType.isInt(type) || DataType.isBool(type)) return { name, numeric: true };
+  if (DataType.isInt(type) || DataType.isBool(type) || DataType.isNull(type)) return { name, numeric: true };
   return DataType.isFloat(type) || DataType.isDecimal(type)
     ? { name, numeric: true, spell: String }
     : { name, numeric: false };
@@ -77,6 +82,16 @@ function numbers(vector: Vector<DataType>): Float64Array {
   const type = valueType(vector.type);
   const values = new Float64Array(vector.length);
   let row = 0;
+  if (DataType.isFloat(vector.type) && vector.ArrayType !== Uint16Array) {
+    // A null's place holds any number, so it must be written over.
+    for (const part of vector.data) {
+      values.set((part.values as Float64Array).subarray(0, part.length), row);
+      for (let i = 0; part.nullCount > 0 && i < part.length; i++)
+        if (!part.getValid(i)) values[row + i] = NaN;
+      row += part.length;
+    }
+    return values;
+  }
   for (const cell of vector as Iterable<unknown>) {
     if (cell === null) values[row++] = NaN;
     else if (!DataType.isDecimal(type)) values[row++] = Number(cell);

@@ -69,12 +69,12 @@ export async function readLong(
   );
   const returns = days.map(() => new Float64Array(assets.length).fill(NaN));
   const memberRows = rowsByPeriod(keys).map((rows, t) => {
-    const mine = rows.filter((row) => held[assetOfRow[row]]);
+    const mine = assets.length < held.length ? rows.filter((row) => held[assetOfRow[row]]) : rows;
     const single = oneRowEach(mine, assetOfRow, failures, rowReturns, (pair) =>
       duplicateError(source, columns, roles, keys, pair),
     );
     for (const row of single) returns[t + lead][position[assetOfRow[row]]] = rowReturns[row];
-    return Int32Array.from(single.filter((row) => failures[row] === 0));
+    return new Int32Array(single.filter((row) => failures[row] === 0));
   });
   if (lead) memberRows.push(new Int32Array());
 
@@ -83,7 +83,7 @@ export async function readLong(
   const sections = memberRows.map((rows, t): Section => ({
     members: rows.map((row) => position[assetOfRow[row]]),
     values: values[t],
-    ...(sizes && { size: Float64Array.from(rows, (row) => sizes[row]) }),
+    ...(sizes && { size: new Float64Array(rows).map((row) => sizes[row]) }),
   }));
   const characteristics = choice.columns.map((j) => names[j]);
   const whole: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };

@@ -6,7 +6,7 @@ import { pathLiteral, withDatabase } from './duckdb.js';
 import { mayBeKey } from './roles.js';
 import { damaged, type Coded, type Opening, type Source } from './source.js';
 import { periodSpeller, spellDate, timeSpeller } from './times.js';
-import { HEAD_ROWS, typedSource, type TypedColumn } from './typed.js';
+import { HEAD_ROWS, typedSource, type TypedColumn, type Visit } from './typed.js';
 
 interface Parquet {
   file: string;
@@ -49,7 +49,7 @@ export function openParquet(file: string, options: Opening): Promise<Source> {
         rows,
         columns,
         head,
-        scan: (wanted, visit) => scan(parquet, wanted.map(asNumber), visit),
+        scan: (wanted, visit, single) => scan(parquet, wanted.map(asNumber), visit, single),
         words: (column) => readWords(parquet, column),
       },
       options,
@@ -94,7 +94,8 @@ function query<Result>(file: string, work: Parameters<typeof withDatabase<Result
 async function scan(
   { file, from, rows }: Parquet,
   expressions: string[],
-  visit: (start: number, vectors: Float64Array[]) => void,
+  visit: Visit,
+  single = false,
 ): Promise<void> {
   const width = Math.ceil(expressions.length / LANES);
   const lanes = Array.from({ length: LANES }, (_, k) => expressions.slice(k * width, (k + 1) * width));
@@ -102,7 +103,8 @@ async function scan(
   await query(file, async (_, connect) => {
     const streams: DuckDBResult[] = [];
     for (const lane of lanes.filter(({ length }) => length > 0)) {
-      streams.push(await (await connect()).stream(`SELECT ${lane.join()} FROM ${from}`));
+      const values = single ? lane.map((value) => `try_cast(${value} AS FLOAT)`) : lane;
+      streams.push(await (await connect()).stream(`SELECT ${values.join()} FROM ${from}`));
     }
     const fetch = () => Promise.all(streams.map((stream) => stream.fetchChunk()));
     let next = fetch();
@@ -117,7 +119,7 @@ async function scan(
         next = fetch();
         visit(
           start,
-          chunks.flatMap((chunk) => vectorsOf(chunk!)),
+          chunks.flatMap((chunk) => vectorsOf(chunk!, single)),
         );
         start += count;
       }
@@ -128,11 +130,12 @@ async function scan(
 }
 
 /** Views of a chunk's own memory, with NaN written over the nulls. */
-function vectorsOf({ chunk, columnCount, rowCount }: DuckDBDataChunk): Float64Array[] {
+function vectorsOf({ chunk, columnCount, rowCount }: DuckDBDataChunk, single = false) {
+  const Values = single ? Float32Array : Float64Array;
   return Array.from({ length: columnCount }, (_, j) => {
     const vector = bindings.data_chunk_get_vector(chunk, j);
-    const data = bindings.vector_get_data(vector, 8 * rowCount);
-    const values = new Float64Array(data.buffer, data.byteOffset, rowCount);
+    const data = bindings.vector_get_data(vector, Values.BYTES_PER_ELEMENT * rowCount);
+    const values = new Values(data.buffer as ArrayBuffer, data.byteOffset, rowCount);
     const words = Math.ceil(rowCount / 32);
     const mask = bindings.vector_get_validity(vector, 4 * words) as Uint8Array | null;
     if (!mask) return values;

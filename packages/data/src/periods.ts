@@ -28,7 +28,7 @@ export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: 
     30;
   const months = gap >= 350 ? 12 : gap >= 175 ? 6 : gap >= 85 ? 3 : gap >= MONTH ? 1 : 0;
   const weekly = gap >= 6 && gap <= 8;
-  const lastMonth = commonest(rowDays, distinct, (day) => monthOf(day) % (months || 1));
+  const lastMonth = months > 1 ? commonest(rowDays, distinct, (day) => monthOf(day) % months) : 0;
 
   const days: number[] = [];
   const position = new Map<number, number>();

@@ -96,10 +96,10 @@ export function groupRows(
   keys: number,
 ): { sorted: Int32Array; groups: Int32Array[] } {
   const starts = new Int32Array(keys + 1);
-  for (const row of rows) starts[keyOfRow[row] + 1]++;
+  for (let i = 0; i < rows.length; i++) starts[keyOfRow[rows[i]] + 1]++;
   for (let key = 0; key < keys; key++) starts[key + 1] += starts[key];
   const sorted = new Int32Array(rows.length);
   const groups = Array.from({ length: keys }, (_, key) => sorted.subarray(starts[key], starts[key + 1]));
-  for (const row of rows) sorted[starts[keyOfRow[row]]++] = row;
+  for (let i = 0; i < rows.length; i++) sorted[starts[keyOfRow[rows[i]]]++] = rows[i];
   return { sorted, groups };
 }

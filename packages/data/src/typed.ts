@@ -11,13 +11,15 @@ export interface TypedColumn {
   spell?: (value: number) => string;
 }
 
+export type Visit = (start: number, vectors: (Float32Array | Float64Array)[]) => void;
+
 export interface Typed extends Pick<Source, 'file' | 'format'> {
   rows: number;
   columns: TypedColumn[];
   /** Each column's first cells: numbers if it has a `spell`, and otherwise text. */
   head: (string | number)[][];
-  /** Gives the values of these columns, up to `CHUNK` rows at a time, in order. NaN is a gap. */
-  scan(columns: number[], visit: (start: number, vectors: Float64Array[]) => void): Promise<void>;
+  /** Gives the values of these columns, up to `CHUNK` rows at a time, in order. NaN is a gap. `single` precision may be faster. */
+  scan(columns: number[], visit: Visit, single?: boolean): Promise<void>;
   /** A column that has no `spell`, as text. */
   words(column: number): Promise<Coded>;
 }
@@ -120,7 +122,7 @@ async function eachBulkRow(
   // Columns a power of two apart would compete for the same lines of cache.
   const step = CHUNK + 16;
   const block = new Float32Array(step * bulk.length);
-  const take = (start: number, vectors: Float64Array[]) => {
+  const take: Visit = (start, vectors) => {
     signal?.throwIfAborted();
     const end = Math.min(typed.rows, start + (vectors[0]?.length ?? CHUNK));
     let next = 0;
@@ -133,6 +135,6 @@ async function eachBulkRow(
     for (let row = start; row < end; row++) visit(row, block, row - start, step);
     onProgress?.({ stage: 'reading', done: end, total: typed.rows });
   };
-  if (stored.length > 0) await typed.scan(stored, take);
+  if (stored.length > 0) await typed.scan(stored, take, true);
   else for (let start = 0; start < typed.rows; start += CHUNK) take(start, []);
 }

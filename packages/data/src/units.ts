@@ -33,12 +33,10 @@ export function readReturns(
 
   const remedy = 'Set `units` to percent if 1 means 1%, or to decimal to take the values as they are.';
   const stride = Math.ceil((columns.rows * returns.length) / 100_000);
-  const sizes = returns.flatMap((values) =>
-    Array.from(
-      values.filter((value, row) => row % stride === 0 && value),
-      Math.abs,
-    ),
-  );
+  const sizes: number[] = [];
+  for (const values of returns) {
+    for (let row = 0; row < values.length; row += stride) if (values[row]) sizes.push(Math.abs(values[row]));
+  }
   const typical = quantile(sizes, 0.5);
   // Even the wildest markets move by under 90% a year, typically. A handful of returns says little.
   if (typical > (sizes.length < 24 ? 1 : Math.min(0.6, 0.9 / Math.sqrt(perYear)))) {

@@ -1,11 +1,14 @@
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
 import { InputError, quoteNames } from '@factorlab/core';
-import readExcelFile from 'read-excel-file/node';
+import type { Sheet } from 'read-excel-file/node';
 import { openDelimited } from './delimited.js';
 import { damaged, findColumn, place, type Opening, type Source } from './source.js';
 
 /** Opens a sheet as the CSV text that it would be saved as, so that titles, gaps and notes follow the same rules. */
 export async function openWorkbook(file: string, options: Opening): Promise<Source> {
-  const all = await readExcelFile(file).catch((error) => {
+  const all = await readSheets(file).catch((error) => {
     throw damaged(file, 'a workbook', error);
   });
   const sheets = all.filter(({ data }) => data.length > 0);
@@ -29,4 +32,19 @@ export async function openWorkbook(file: string, options: Opening): Promise<Sour
     { file, format: 'xlsx', bytes: () => [[text, 1]] },
     { ...options, table: undefined, decimal },
   );
+}
+
+/**
+ * The reader gets a thread of its own. Once apache-arrow is loaded, V8 takes its slow path for every `concat`, and the
+ * reader, which times its own steps, then shrinks them until a long sheet overflows the stack.
+ */
+async function readSheets(file: string): Promise<Sheet[]> {
+  const reader = createRequire(import.meta.url).resolve('read-excel-file/node');
+  const worker = new Worker(
+    `const { parentPort, workerData: { reader, file } } = require('node:worker_threads');
+     require(reader)(file).then((sheets) => parentPort.postMessage(sheets));`,
+    { eval: true, execArgv: [], workerData: { reader, file } },
+  );
+  const [sheets] = (await once(worker, 'message')) as [Sheet[]];
+  return sheets;
 }

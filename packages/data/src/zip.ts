@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { InputError, quoteNames } from '@factorlab/core';
+import { InputError, quoteNames, sum } from '@factorlab/core';
 import { openPromise, type Entry } from 'yauzl';
 import { openDelimited } from './delimited.js';
 import { damaged, findColumn, place, type Opening, type Source } from './source.js';
@@ -7,11 +7,16 @@ import { damaged, findColumn, place, type Opening, type Source } from './source.
 /** Folders, and the hidden files that macOS adds. */
 const CLUTTER = /\/$|(^|\/)\./;
 const TABLE = /\.(csv|tsv|txt)$/i;
+/** Every cell of a workbook is held on the JavaScript heap. */
+const LARGEST_WORKBOOK = 100e6;
 
 /** Opens a workbook, which is a zip archive too, or the text file in an archive. */
 export async function openZip(file: string, options: Opening): Promise<Source> {
   const entries = await listEntries(file);
   if (entries.some(({ fileName }) => fileName === 'xl/workbook.xml')) {
+    if (sum(entries.map(({ uncompressedSize }) => uncompressedSize)) > LARGEST_WORKBOOK) {
+      throw new InputError(`${place(file)} is a workbook of over 100 MB unpacked. Save the sheet as CSV.`);
+    }
     return (await import('./workbook.js')).openWorkbook(file, options);
   }
   const tables = entries.filter(({ fileName }) => TABLE.test(fileName));

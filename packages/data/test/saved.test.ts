@@ -21,7 +21,7 @@ test.each(['panel.xlsx', 'panel.zip', 'panel-plain.feather', 'panel-stream.arrow
   '%s is refused if it is cut short',
   async (name) => {
     const bytes = readFileSync(saved(name));
-    for (const lost of [20, bytes.length >> 2, bytes.length >> 1]) {
+    for (const lost of [8, 20, bytes.length >> 2, bytes.length >> 1]) {
       expect(await refusal(readPanel(save(bytes.subarray(0, -lost))))).toMatch(/cut short/);
     }
   },
