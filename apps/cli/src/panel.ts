@@ -1,4 +1,4 @@
-import { inferFrequency, largestAssets, type Panel, type Progress } from '@factorlab/core';
+import { inferFrequency, largestAssets, type Panel } from '@factorlab/core';
 import { readPanel, type PanelSource } from '@factorlab/data';
 import type { readSettings } from '@factorlab/data/settings';
 import type { z } from 'zod';
@@ -21,9 +21,7 @@ export async function loadPanel(
   settings: z.input<typeof readSettings> & { assets?: number },
   usualAssets?: number,
 ): Promise<{ panel: Panel; source: PanelSource; dataHash: string; data: DataSummary }> {
-  const { source, ...whole } = await withProgress((onProgress) =>
-    readPanel(file, { ...settings, onProgress: onceSlow(onProgress) }),
-  );
+  const { source, ...whole } = await readShowingProgress(file, settings);
   const count = settings.assets ?? (source.columns.size === undefined ? undefined : usualAssets);
   const panel = count === undefined ? whole : largestAssets(whole, count);
   const { name, periodsPerYear } = inferFrequency(panel.dates);
@@ -35,12 +33,15 @@ export async function loadPanel(
   };
 }
 
-/** Most reads are over in a moment, and need no bar. */
-function onceSlow(onProgress: (progress: Progress) => void): typeof onProgress {
+/** Reads a panel, with a bar unless it is over in a moment. */
+export function readShowingProgress(file: string, settings: z.input<typeof readSettings>) {
   const start = performance.now();
-  return (progress) => {
-    if (performance.now() - start > 1000) onProgress(progress);
-  };
+  return withProgress((show) =>
+    readPanel(file, {
+      ...settings,
+      onProgress: (progress) => performance.now() - start > 2000 && show(progress),
+    }),
+  );
 }
 
 export function describeData({ returns, frequency, periodsPerYear }: DataSummary): string {

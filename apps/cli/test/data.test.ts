@@ -35,3 +35,19 @@ test('a doubtful file is refused with the flag that settles it', () => {
   expect(refusal('data inspect wide.csv --date-order dmy')).toMatch(/--units/);
   expect(json('data inspect wide.csv --date-order dmy --units percent').meanReturn).toBeCloseTo(0.005, 12);
 });
+
+test('awkward cells are numbers or gaps, and a gap is not 0', () => {
+  const cells = ['0.01,"4,766.18"', 'NaN,NA', 'B,.', 'C,', '0.03,1233.82'];
+  writeFileSync(
+    path('cells.csv'),
+    ['id,date,ret,me', ...cells.map((row, t) => `A,2020-0${t + 1},${row}`)].join('\n'),
+  );
+  const found = json('data inspect cells.csv');
+  expect(found).toMatchObject({ dates: 5, meanReturn: 0.02, returnGaps: 0.6, gaps: { me: 0.6 } });
+  expect(found.means.me).toBeCloseTo(3000, 3);
+});
+
+test('two rows for one asset and date are named', () => {
+  writeFileSync(path('twice.csv'), 'id,date,ret\nA,2020-01-31,0.01\nA,2020-02-29,0.01\nA,2020-01-31,0.02\n');
+  expect(refusal('data inspect twice.csv')).toMatch(/"A" on 2020-01-31 \(line 2 and line 4\)/);
+});

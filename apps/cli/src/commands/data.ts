@@ -17,8 +17,9 @@ const inspect = defineCommand({
   arguments: { file: 'A long or wide panel: CSV or TSV (plain, gzipped or zipped), Parquet, Arrow or xlsx' },
   settings: readSettings,
   async run({ args, settings }) {
-    const { inspectPanel, readPanel } = await import('@factorlab/data');
-    const panel = await withProgress((onProgress) => readPanel(args.file, { ...settings, onProgress }));
+    const { inspectPanel } = await import('@factorlab/data');
+    const { readShowingProgress } = await import('../panel.js');
+    const panel = await readShowingProgress(args.file, settings);
     const inspection = inspectPanel(panel);
     return {
       summary: { ...inspection, ...panel.source },
