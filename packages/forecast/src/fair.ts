@@ -11,7 +11,6 @@ import {
   type Performance,
   type SharpeComparison,
 } from '@factorlab/core';
-import type { EngineOptions } from '@factorlab/tensor/settings';
 import type { z } from 'zod';
 import { compareAll, type Comparison } from './inference.js';
 import { lafoLosses, linearGap, movingAverageGap, networkGap, reachOf, STRETCH } from './lafo.js';
@@ -56,7 +55,7 @@ export function positionsOf(gap: Float64Array, band: number): Float64Array {
 /** A caller's forecasts are fair values, each on the bar at whose close it was known. */
 export async function fairValue(
   data: PriceData,
-  options: z.input<typeof fairValueSettings> & EngineOptions & Job = {},
+  options: z.input<typeof fairValueSettings> & Job = {},
 ): Promise<FairValueResult> {
   const settings = parseSettings(fairValueSettings, options);
   const prices = checkPrices(data);

@@ -1,6 +1,5 @@
 // Filters that estimate a fair value from past log prices. Each is held as its gap: the price less the fair value.
 import { addScaled, dot, gram, multiply, Random, ridge, type Job } from '@factorlab/core';
-import type { EngineOptions } from '@factorlab/tensor/settings';
 import type { z } from 'zod';
 import { tabulate } from './series.js';
 import type { fairValueSettings } from './settings.js';
@@ -81,7 +80,7 @@ export async function networkGap(
   base: Float64Array,
   split: number,
   settings: LafoSettings,
-  { onProgress, signal, ...engine }: EngineOptions & Job,
+  { onProgress, signal }: Job,
 ): Promise<Float64Array> {
   const { compile, tf } = await import('@factorlab/tensor');
   const { lookback, hidden, steps, seed } = settings;
@@ -114,7 +113,7 @@ export async function networkGap(
       };
       return { extra: layers(weights), gradient: tf.grad(loss)(weights) };
     },
-    { ...engine, threads: 1 },
+    { device: 'cpu', threads: 1 },
   );
 
   const random = new Random(seed, 'fair-value');

@@ -80,9 +80,13 @@ export function completeRows(data: PredictionData, to?: string) {
     );
   }
   const cut = (values: ArrayLike<number>) => tabulate(end - start, (t) => values[start + t]);
+  const target = cut(data.target);
+  if (target.every((value) => value === target[0])) {
+    throw new InputError('The target never changes, so there is nothing to forecast. Check `target`.');
+  }
   return {
     dates: dates.slice(start, end),
-    target: cut(data.target),
+    target,
     predictors: predictors.map(({ values }) => cut(values)),
     forecasts: forecasts.map(({ name, values }) => ({ name, values: cut(values) })),
   };

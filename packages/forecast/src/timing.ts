@@ -10,7 +10,6 @@ import {
   type Job,
   type SharpeComparison,
 } from '@factorlab/core';
-import type { EngineOptions } from '@factorlab/tensor/settings';
 import { placeboTargets, timingDraws, type DrawBatch } from './draws.js';
 import { compareAll, squaredErrors, type Comparison } from './inference.js';
 import { timingProblem, type TimingOptions, type TimingProblem } from './problem.js';
@@ -157,7 +156,7 @@ export async function scoreTiming(
 /** The whole study in this process. The last return is added to the predictors. */
 export async function marketTiming(
   data: PredictionData,
-  options: TimingOptions & EngineOptions & Job = {},
+  options: TimingOptions & Job = {},
 ): Promise<TimingResult> {
   const problem = timingProblem(data, options);
   const batch = await timingDraws(problem, { ...options, first: 0, end: problem.settings.draws });

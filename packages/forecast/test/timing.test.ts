@@ -114,6 +114,7 @@ test('wrong input is refused with its cause', () => {
   expect(() => timingProblem(data, { expanding: true, features: 12_000 })).toThrow(/up to 500/);
   expect(() => timingProblem(data, { from: '2050' })).toThrow(/Forecasts run from 1984-01-31/);
   expect(() => timingProblem({ ...data, dates: data.dates.toReversed() })).toThrow(/in order/);
+  expect(() => timingProblem({ ...data, target: data.target.map(() => 1) })).toThrow(/never changes/);
   data.predictors[1].values[60] = NaN;
   expect(() => timingProblem(data)).toThrow(/"x1" has no value for the period that ends on 1985-01-31/);
 });

@@ -118,7 +118,7 @@ test.each([
       variants,
       angles,
     };
-    const products = await compileProducts(window, 5, {});
+    const products = await compileProducts(window, 5);
     const [quick, exact] = [await walkForward({ ...walk, products }), await walkForward(walk)];
     await products.dispose();
     const gap = Math.max(

@@ -25,7 +25,11 @@ const fileSettings = z.object({
     .array(name)
     .optional()
     .describe('Columns of that file to score (default: all but the dates and the actual values)'),
-  out: runSettings.shape.out,
+  ...runSettings.pick({ out: true, parquet: true }).shape,
+});
+
+const onCores = runSettings.pick({ threads: true }).extend({
+  device: z.enum(['cpu']).default('cpu').describe('Where the study runs: always the CPU'),
 });
 
 const predictorSettings = z.object({
@@ -47,7 +51,7 @@ const settings = {
     ...timingSettings.shape,
     ...goyalSettings.shape,
     ...predictorSettings.shape,
-    ...runSettings.shape,
+    ...onCores.shape,
     ...slurmSettings.shape,
   }),
   weak: z.object({ ...weakSignalSettings.shape, ...simulationSettings.shape, ...predictorSettings.shape }),
@@ -66,7 +70,7 @@ const settings = {
     price: priceColumn,
     ...fairValueSettings.shape,
     ...fileSettings.shape,
-    ...runSettings.shape,
+    ...onCores.shape,
   }),
 };
 

@@ -123,7 +123,7 @@ function accuracyFigure({ models }: Summary): Figure {
       width: 300,
       height: 250,
       encoding: {
-        y: { field: 'model', sort: null, title: null, axis: { labelLimit: 200 } },
+        y: { field: 'model', sort: null, title: null, axis: { labelLimit: 320 } },
         color: { value: '#0072b2' },
       },
       layer: [

@@ -4,6 +4,7 @@ import type { SettingsOf } from '../commands/forecast.js';
 import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
 import { inRunFolder } from '../run.js';
+import { writeReturns } from '../sdf/files.js';
 import { fixed, percent, withError, type Table } from '../table.js';
 import { withProgress } from '../terminal.js';
 import {
@@ -15,7 +16,6 @@ import {
   runningSums,
   sharpeVerdict,
   writeColumns,
-  writeReturns,
   yours,
   type Point,
 } from './findings.js';

@@ -77,15 +77,6 @@ export function writeColumns(
   return folder.writeCsv(file, ['date', ...columns.map(({ name }) => name)], rows);
 }
 
-export function writeReturns(
-  folder: RunFolder,
-  dates: string[],
-  strategies: { name: string; returns: number[] }[],
-) {
-  const rows = dates.flatMap((date, t) => strategies.map(({ name, returns }) => [date, name, returns[t]]));
-  return folder.writeCsv('returns.csv', ['date', 'strategy', 'return'], rows);
-}
-
 export type Point = { date: string; model: string; value: number };
 const MOST_POINTS = 600;
 

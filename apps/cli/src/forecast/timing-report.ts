@@ -75,12 +75,7 @@ function curveFigure(heading: Heading, data: Figure['data'], x: string, y: strin
           strokeDash: {
             field: dashed,
             sort: null,
-            legend: {
-              symbolType: 'stroke',
-              symbolStrokeColor: '#555555',
-              symbolStrokeWidth: 2,
-              symbolSize: 400,
-            },
+            legend: null,
           },
         }),
       },
@@ -103,7 +98,11 @@ function curveFigures({ curves, model, features, shrinkage }: TimingSummary): Fi
   const axis = 'Complexity, P / T';
   const atZ = (id: string, title: string, measure: 'sharpe' | 'squaredBias' | 'rSquared') =>
     curveFigure(
-      { id, title: `${title} against complexity`, caption: `At z = ${shrinkage}.` },
+      {
+        id,
+        title: `${title} against complexity`,
+        caption: `At z = ${shrinkage}. Solid lines are the pooled forecast, and dashed ones the mean over draws.`,
+      },
       curves
         .filter((point) => point.shrinkage === shrinkage)
         .flatMap(({ complexity, intercept, pooled, perDraw }) =>

@@ -9,16 +9,9 @@ import { runCells } from '../cells.js';
 import type { Call, Outcome } from '../command.js';
 import type { SettingsOf } from '../commands/forecast.js';
 import { inRunFolder } from '../run.js';
+import { writeReturns } from '../sdf/files.js';
 import { fixed } from '../table.js';
-import {
-  lossVerdict,
-  outcome,
-  runningSums,
-  sharpeVerdict,
-  writeColumns,
-  writeReturns,
-  yours,
-} from './findings.js';
+import { lossVerdict, outcome, runningSums, sharpeVerdict, writeColumns, yours } from './findings.js';
 import { planOf, readPredictors } from './input.js';
 import type { DrawRange } from './timing-cell.js';
 import { pooledTable, scoreTable, type TimingSummary } from './timing-report.js';
