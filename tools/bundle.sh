@@ -17,7 +17,7 @@ workspaces=(packages/{core,data,tensor,diffusion,sdf})
   for workspace in "${workspaces[@]}"; do printf '%s\n' "$workspace"/{package.json,dist}; done
   npm ls --parseable --all --omit dev "${workspaces[@]/#/--workspace=}" | tail -n +2 | sed "s|^$(pwd -P)/||"
   echo node_modules/@tensorflow/tfjs-backend-cpu
-} | tar -c --files-from - --exclude '*.map' --exclude '*.ts' --exclude @duckdb --exclude 'onnxruntime-node/bin' |
+} | tar -c --exclude '*.map' --exclude '*.ts' --exclude @duckdb --exclude 'onnxruntime-node/bin' --files-from - |
   tar -x -C "$bundle"
 # The CUDA provider, if it is installed, is several times the size that is allowed.
 native=node_modules/onnxruntime-node/bin/napi-v6/linux/$(node -p process.arch)

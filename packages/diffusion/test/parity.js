@@ -89,7 +89,7 @@ async function throughFile(model) {
 /** With so little memory allowed, a GPU takes rows in several batches. */
 async function inSmallBatches(check) {
   const allowed = process.env.FACTORLAB_DEVICE_MIB ?? '';
-  process.env.FACTORLAB_DEVICE_MIB = '2';
+  process.env.FACTORLAB_DEVICE_MIB = '0.5';
   return check().finally(() => (process.env.FACTORLAB_DEVICE_MIB = allowed));
 }
 

@@ -18,7 +18,8 @@ function allowance(): number {
 /** The rows in each batch, as even as they can be. */
 export function batchLengths(stage: Stage): number[] {
   const count = countOf(stage);
-  const sizes = [...sketchOf(stage).perChunk].map(({ shape }) => sizeOf(shape));
+  // A reshaped tensor shares its memory with the original.
+  const sizes = [...sketchOf(stage).perChunk].map((x) => (x.source?.op === 'Reshape' ? 0 : sizeOf(x.shape)));
   const total = sizes.reduce((sum, size) => sum + size, 0);
   const largest = sizes.reduce((most, size) => Math.max(most, size), 0);
   const most = Math.max(1, Math.floor(Math.min(count, allowance() / total, LARGEST_TENSOR / largest)));

@@ -9,7 +9,7 @@ import { at, prefixed, unroll, type Gpu } from './unroll.js';
 
 /** A call takes the most steps that keep its graph under this many values. Larger ones take too long to load. */
 const STEPS_PER_CALL = [10, 5, 2];
-const LARGEST_GRAPH = 20_000;
+const LARGEST_GRAPH = 40_000;
 
 async function openSession({ inputs, outputs }: ReturnType<typeof unroll>, device: Gpu) {
   const ort = await loadRuntime();

@@ -86,5 +86,5 @@ export async function repeat<State extends string, Report extends string = never
   { carry, report = [] }: { carry: readonly State[]; report?: readonly Report[] },
   options: EngineOptions = {},
 ): Promise<Loop<State, Report>> {
-  return (await openLoop(describeWork(stages, carry, report), options)) as Loop<State, Report>;
+  return openLoop(describeWork(stages, carry, report), options);
 }

@@ -78,7 +78,7 @@ test('every operator that can be recorded has a CUDA kernel', () => {
 });
 
 test("CUDA's graph of many steps, in uneven batches, holds its table once and gives the CPU's answer", async () => {
-  vi.stubEnv('FACTORLAB_DEVICE_MIB', '0.05');
+  vi.stubEnv('FACTORLAB_DEVICE_MIB', '0.03');
   const { inputs, outputs } = unroll(work, stepOf(work), 3, 'cuda');
   const values = ancestors(Object.values(outputs));
   expect(values.filter(({ data }) => data === table)).toHaveLength(1);
