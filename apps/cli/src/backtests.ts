@@ -1,6 +1,7 @@
 // Backtests in a run's folder.
 import type { Backtest, BacktestSummary } from '@factorlab/portfolio';
 import type { Holdings, ReturnSeries } from './report/charts.js';
+import { writeReturns } from './returns.js';
 import type { RunFolder } from './run-folder.js';
 
 export interface NamedBacktest extends Backtest {
@@ -11,16 +12,22 @@ const FILE = 'backtests.json';
 /** For `RunPlan.files`. */
 export const BACKTEST_FILES = [FILE];
 
+export const returnsOf = ({ periods }: Backtest) => periods.map((period) => period.return);
+
 /** Writes `returns.csv` and `weights.csv` for people, and everything once more for `readBacktests`. */
 export async function writeBacktests(folder: RunFolder, backtests: readonly NamedBacktest[]): Promise<void> {
   const periods = backtests
     .flatMap(({ name, periods }) => periods.map((period) => ({ name, ...period })))
     .sort((a, b) => Date.parse(a.formed) - Date.parse(b.formed));
-  const returns = periods.map((period) => [period.earned, period.name, period.return]);
   const weights = periods.flatMap(({ formed, name, weights }) =>
     Object.entries(weights).map(([id, weight]) => [formed, name, id, weight]),
   );
-  await folder.writeCsv('returns.csv', ['date', 'strategy', 'return'], returns);
+  const dates = backtests[0].periods.map(({ earned }) => earned);
+  await writeReturns(
+    folder,
+    dates,
+    backtests.map((each) => ({ name: each.name, returns: returnsOf(each) })),
+  );
   await folder.writeCsv('weights.csv', ['date', 'strategy', 'id', 'weight'], weights);
   await folder.write(FILE, JSON.stringify(backtests));
 }

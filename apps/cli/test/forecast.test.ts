@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { Random } from '@factorlab/core';
 import { describe, expect, test } from 'vitest';
-import { parseTime } from '../src/forecast/times.js';
+
 import { workspace } from './cli.js';
 
 const { path, read, rows, run, json, refusal } = workspace();
@@ -17,20 +17,6 @@ const months = Array.from(signal, (value, t) => [
 ]);
 const HEAD = ['date', 'signal', 'ret'];
 write('months.csv', [HEAD, ...months]);
-
-test('times are read in the usual spellings', () => {
-  const noon = [
-    '2020-02-29T12:00:00Z',
-    '2020-02-29 13:00+01:00',
-    '1582977600',
-    '1582977600000',
-    '1582977600000000000',
-  ];
-  for (const text of noon) expect(parseTime(text), text).toBe(Date.UTC(2020, 1, 29, 12));
-  for (const text of ['202002', '2020-02', '20200229'])
-    expect(parseTime(text), text).toBe(Date.UTC(2020, 1, 29));
-  for (const text of ['2021-02-29', '202013', '', '12']) expect(parseTime(text), text).toBeNaN();
-});
 
 describe('timing', { timeout: 60_000 }, () => {
   const linear = '--model linear --window 24 --placebos 0';

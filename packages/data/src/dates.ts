@@ -10,7 +10,13 @@ const MONTHS = 'january february march april may june july august september octo
   ' ',
 );
 const TIME =
-  /(?:[t\s:]|,\s)\s*\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)?$/;
+  /(?:[t\s:]|,\s)\s*(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?)?$/;
+/** Seconds since 1970, or thousandths, millionths or billionths of them. */
+const UNIX = /^(\d{9,10})((?:\d{3})*)(?:[.,](\d+))?$/;
+
+function unixTime([seconds, finer, fraction = '']: string[]): number {
+  return Number(`${seconds}.${finer}${fraction}e3`);
+}
 
 export function isoDate(day: number): string {
   return new Date(day * DAY).toISOString().slice(0, 10);
@@ -53,7 +59,7 @@ const SPELLINGS: [RegExp, (parts: string[], order: DateOrder) => number][] = [
   [/^([a-z]{3,})[-/. ]*(\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{4}|\d\d)$/, ([m, d, y]) => dayOf(y, named(m), +d)],
   [/^([a-z]{3,})[-/., ]*(\d{4}|\d\d)$/, ([m, y]) => dayOf(y, named(m))],
   [/^(\d{4})[-/ ]([a-z]{3,})(?:[-/ ](\d\d?))?$/, ([y, m, d]) => dayOf(y, named(m), d ? +d : undefined)],
-  [/^(\d{9,10})(?:000)*$/, ([seconds]) => Math.floor((1000 * +seconds) / DAY)],
+  [UNIX, (parts) => Math.floor(unixTime(parts) / DAY)],
 ];
 
 /** The day that some text names, or NaN. A month, quarter or year stands for its last day. */
@@ -106,4 +112,33 @@ export function readDays(
   if (unclear >= 0)
     throw problem(unclear, 'could have its day or its month first. Set `dateOrder` to dmy or mdy.');
   return codes.map((code) => days[code]);
+}
+
+/**
+ * Each row's milliseconds since 1970, given its day. A time with no zone is UTC. If every time is midnight the rows are
+ * really days, and their zones are ignored, so that none moves to the day before.
+ */
+export function withTimes(days: Int32Array, { codes, values }: Coded): Float64Array {
+  const clocks = values.map((text) => {
+    const unix = UNIX.exec(text);
+    if (unix) return { exact: unixTime(unix.slice(1)), local: 0, zone: 0 };
+    const [
+      ,
+      hours = '0',
+      minutes = '0',
+      seconds = '0',
+      half,
+      sign = '+',
+      zoneHours = '0',
+      zoneMinutes = '0',
+    ] = TIME.exec(text.toLowerCase()) ?? [];
+    const hour = half ? (+hours % 12) + (half === 'pm' ? 12 : 0) : +hours;
+    const local = 60_000 * (60 * hour + +minutes) + Number(`${seconds.replace(',', '.')}e3`);
+    return { local, zone: Number(`${sign}60000`) * (60 * +zoneHours + +zoneMinutes) };
+  });
+  const areDays = clocks.every(({ local }) => local === 0);
+  return Float64Array.from(codes, (code, row) => {
+    const { exact, local, zone } = clocks[code];
+    return exact ?? days[row] * DAY + (areDays ? 0 : local - zone);
+  });
 }

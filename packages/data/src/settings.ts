@@ -12,6 +12,10 @@ export const tableSettings = z.object({
     .enum(['point', 'comma'])
     .optional()
     .describe('Decimal mark, for a file whose numbers could be read either way, such as 1,234'),
+  dateOrder: z
+    .enum(['dmy', 'mdy'])
+    .optional()
+    .describe('Day or month first, for dates that could be read either way, such as 01/02/2020'),
 });
 
 /** How a file's rows are tied to assets and dates. */
@@ -23,10 +27,6 @@ const rowSettings = tableSettings.extend({
     .enum(['decimal', 'percent'])
     .optional()
     .describe('Whether a return of 1% is written 0.01 or 1 (default: decimal, if the values bear that out)'),
-  dateOrder: z
-    .enum(['dmy', 'mdy'])
-    .optional()
-    .describe('Day or month first, for dates that could be read either way, such as 01/02/2020'),
 });
 
 export const readSettings = rowSettings.extend({

@@ -1,5 +1,6 @@
 import { parseSettings, type Job } from '@factorlab/core';
 import type { z } from 'zod';
+import { readDays, withTimes } from './dates.js';
 import { openSource, type Input } from './open.js';
 import { isIndexName, mayBeKey } from './roles.js';
 import { tableSettings } from './settings.js';
@@ -16,6 +17,8 @@ export interface Table {
   numbers(name: string): Float64Array;
   /** Whole numbers stored as floats lose their `.0`, as they do in `names`, so that ids match. */
   text(name: string): string[];
+  /** Milliseconds since 1970, from dates or times in any usual spelling. A month or a year stands for its last day. */
+  times(name: string): Float64Array;
 }
 
 /** Reads any table, such as means, a covariance matrix or scenarios, in the formats that `readPanel` takes. */
@@ -23,7 +26,8 @@ export async function readTable(
   input: Input,
   options: z.input<typeof tableSettings> & Job = {},
 ): Promise<Table> {
-  const source = await openSource(input, { ...options, ...parseSettings(tableSettings, options) });
+  const settings = parseSettings(tableSettings, options);
+  const source = await openSource(input, { ...options, ...settings });
   const all = [...source.names.keys()];
   // Ids that look like numbers can only be told by their place or their name.
   const texts = all.filter((j) => mayBeKey(source.names[j], j) || source.isText[j]);
@@ -53,5 +57,10 @@ export async function readTable(
     find: (...wanted) => names[findColumn(names, ...wanted)],
     numbers: (name) => numbersOf(source, columns, position(name)),
     text: (name) => textOf(position(name)),
+    times(name) {
+      const values = textOf(position(name));
+      const coded = { values, codes: Int32Array.from(values.keys()) };
+      return withTimes(readDays(source.file, name, columns, coded, settings.dateOrder), coded);
+    },
   };
 }

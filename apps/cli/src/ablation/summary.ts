@@ -11,7 +11,7 @@ import {
   type Distribution,
 } from '@factorlab/core';
 import { summarise, type BacktestSummary } from '@factorlab/portfolio';
-import type { NamedBacktest } from '../backtests.js';
+import { returnsOf, type NamedBacktest } from '../backtests.js';
 import type { CellResult, Forecast } from './cell.js';
 import type { Model } from './plan.js';
 import { FIXED_SET } from './strategies.js';
@@ -28,7 +28,6 @@ export interface Estimate {
 const estimate = (values: number[]): Estimate | null =>
   values.length > 0 ? { mean: mean(values), standardError: standardError(values) } : null;
 const known = (values: (number | null | undefined)[]) => values.filter((value) => value != null);
-const returnsOf = ({ periods }: Pick<NamedBacktest, 'periods'>) => periods.map((period) => period.return);
 
 /** Each month's value, averaged over the seeds. */
 function byMonth(seeds: CellResult[], values: (cell: CellResult) => (number | null | undefined)[]): number[] {

@@ -1,5 +1,5 @@
 // The rows of a table in order of time.
-import { inferFrequency, InputError, period } from '@factorlab/core';
+import { inferFrequency, InputError } from '@factorlab/core';
 import { readTable, type Table } from '@factorlab/data';
 import type { FileSettings } from '../commands/forecast.js';
 
@@ -15,17 +15,6 @@ const USUAL = [
   'month',
   'year',
 ];
-const CALENDAR = /^(\d{4})(?:[-/]?(\d\d)(?:[-/]?(\d\d)(?:[T ](\d\d:\d\d[\d:.]*) ?(Z|[-+]\d\d:?\d\d)?)?)?)?$/;
-
-/** Milliseconds since 1970, or NaN. A year or month stands for its last day, and a time with no zone is UTC. */
-export function parseTime(text: string): number {
-  // Unix time, in seconds, milliseconds, microseconds or nanoseconds.
-  const digits = /^(\d{9,10}|\d{13}|\d{16}|\d{19})(\.\d+)?$/.exec(text)?.[1].length;
-  if (digits) return Number(`${text}e${13 - Math.max(digits, 10)}`);
-  const [, year, month = '12', day, time = '00:00', zone = 'Z'] = CALENDAR.exec(text) ?? [];
-  if (!period.safeParse(`${year}-${month}-${day ?? '01'}`).success) return NaN;
-  return day ? Date.parse(`${year}-${month}-${day}T${time}${zone}`) : Date.UTC(+year, +month, 0);
-}
 
 export const isoTime = (time: number) => new Date(time).toISOString();
 
@@ -46,14 +35,7 @@ export function inTimeOrder(file: string, table: Table, date?: string): TimedTab
   const where = JSON.stringify(file);
   const timeColumn =
     date === undefined ? (findTimeColumn(table) ?? table.names[0]) : (table.find(date) ?? date);
-  const times = table.text(timeColumn).map((text, row) => {
-    const time = parseTime(text);
-    if (!Number.isNaN(time)) return time;
-    throw new InputError(
-      `${where}, data row ${row + 1}: ${JSON.stringify(text.slice(0, 60))} in column ${JSON.stringify(timeColumn)} is not a date. ` +
-        'Write it like 2019-12-31, 201912 or 2019-12-31 09:30:00, or as Unix time, or set `date` to another column.',
-    );
-  });
+  const times = table.times(timeColumn);
   const order = [...times.keys()].sort((a, b) => times[a] - times[b]);
   const sorted = <Value>(values: ArrayLike<Value>) => order.map((row) => values[row]);
   return {
@@ -63,13 +45,19 @@ export function inTimeOrder(file: string, table: Table, date?: string): TimedTab
   };
 }
 
-export async function readTimed(file: string, settings: Pick<FileSettings, 'table' | 'decimal' | 'date'>) {
+export async function readTimed(
+  file: string,
+  settings: Pick<FileSettings, 'table' | 'decimal' | 'date' | 'dateOrder'>,
+) {
   return inTimeOrder(file, await readTable(file, settings), settings.date);
 }
 
 /** A file that comes with the main one. It may name its time column as that one does, or in a usual way. */
-export async function readCompanion(file: string, { decimal, date }: FileSettings): Promise<TimedTable> {
-  const table = await readTable(file, { decimal });
+export async function readCompanion(
+  file: string,
+  { decimal, date, dateOrder }: FileSettings,
+): Promise<TimedTable> {
+  const table = await readTable(file, { decimal, dateOrder });
   return inTimeOrder(file, table, findTimeColumn(table, date));
 }
 

@@ -9,7 +9,7 @@ import { runCells } from '../cells.js';
 import type { Call, Outcome } from '../command.js';
 import type { SettingsOf } from '../commands/forecast.js';
 import { inRunFolder } from '../run.js';
-import { writeReturns } from '../sdf/files.js';
+import { writeReturns } from '../returns.js';
 import { fixed } from '../table.js';
 import { lossVerdict, outcome, runningSums, sharpeVerdict, writeColumns, yours } from './findings.js';
 import { planOf, readPredictors } from './input.js';

@@ -2,7 +2,7 @@ import { compareSharpe, InputError, type Panel } from '@factorlab/core';
 import type { DiffusionModel } from '@factorlab/diffusion';
 import { resolveSampling } from '@factorlab/diffusion/settings';
 import { formationDates, summarise } from '@factorlab/portfolio';
-import { BACKTEST_FILES, writeBacktests } from '../backtests.js';
+import { BACKTEST_FILES, returnsOf, writeBacktests } from '../backtests.js';
 import { runCells } from '../cells.js';
 import type { Call, Outcome } from '../command.js';
 import { USUAL_ASSETS } from '../diffusion/settings.js';
@@ -89,7 +89,6 @@ async function runStudy(folder: RunFolder, study: CellData, names: StrategyName[
 
   const [first, ...others] = results;
   const { periods } = first.backtest;
-  const returnsOf = ({ backtest }: CellResult) => backtest.periods.map((period) => period.return);
   const { objective, gamma, window, buyCost, sellCost, delistingReturn, seed } = options;
   return {
     ...data,
@@ -105,7 +104,7 @@ async function runStudy(folder: RunFolder, study: CellData, names: StrategyName[
     comparisons: others.map((other) => ({
       strategy: other.name,
       baseline: first.name,
-      ...compareSharpe(returnsOf(other), returnsOf(first), data.periodsPerYear, { seed }),
+      ...compareSharpe(returnsOf(other.backtest), returnsOf(first.backtest), data.periodsPerYear, { seed }),
     })),
   };
 }

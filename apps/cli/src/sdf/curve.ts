@@ -5,11 +5,12 @@ import { runCells } from '../cells.js';
 import type { Outcome } from '../command.js';
 import type { CurveCall } from '../commands/sdf.js';
 import { loadPanel, type DataSummary } from '../panel.js';
+import { writeReturns } from '../returns.js';
 import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
 import { restore, type DrawSettings, type StoredDraw } from './cell.js';
 import { curveFindings, curveTable } from './curve-text.js';
-import { loadReferences, omit, writeReturns, writeWeights } from './files.js';
+import { loadReferences, omit, writeWeights } from './files.js';
 
 export interface CurveSummary
   extends DataSummary, Omit<Curve, 'dates' | 'frequency' | 'strategies' | 'holdings'> {

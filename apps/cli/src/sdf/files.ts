@@ -27,15 +27,6 @@ export async function loadReferences(files: ReferenceFiles, dataHash: string) {
   return { references, dataHash: hashes.some(Boolean) ? hashOf(dataHash, hashes) : dataHash };
 }
 
-export function writeReturns(
-  folder: RunFolder,
-  dates: string[],
-  strategies: { name: string; returns: number[] }[],
-) {
-  const rows = dates.flatMap((date, t) => strategies.map(({ name, returns }) => [date, name, returns[t]]));
-  return folder.writeCsv('returns.csv', ['date', 'strategy', 'return'], rows);
-}
-
 /** Every strategy has weights on the same dates. */
 export function writeWeights(folder: RunFolder, strategies: { name: string; weights: Weights[] }[]) {
   function* rows() {

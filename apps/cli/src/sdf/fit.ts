@@ -3,10 +3,11 @@ import { fitSdf, type FittedSdf, type SdfFit } from '@factorlab/sdf';
 import type { Outcome } from '../command.js';
 import type { FitCall } from '../commands/sdf.js';
 import { describeData, loadPanel, type DataSummary } from '../panel.js';
+import { writeReturns } from '../returns.js';
 import { inRunFolder } from '../run.js';
 import { fixed, strategyTable, tableText } from '../table.js';
 import { withProgress } from '../terminal.js';
-import { loadReferences, omit, writeReturns, writeWeights } from './files.js';
+import { loadReferences, omit, writeWeights } from './files.js';
 import { certified, count, missingNote, verdict } from './text.js';
 
 export interface FitSummary extends DataSummary, Pick<SdfFit, 'comparison' | 'missingReturns'> {
