@@ -1,11 +1,13 @@
 // Every choice that is made from the training data before the first step: factors, assets, scaling and weights.
 import { createHash } from 'node:crypto';
+import { availableParallelism } from 'node:os';
 import {
   inferFrequency,
   InputError,
   latestSection,
   mean,
   Random,
+  requireMemory,
   standardDeviation,
   type Panel,
 } from '@factorlab/core';
@@ -17,9 +19,12 @@ import { networkOf, type Architecture } from './network.js';
 import { initialState } from './optimiser.js';
 import { joinWeights } from './parameters.js';
 import type { TrainSettings } from './settings.js';
+import type { TrainOptions } from './train.js';
 
 export const FEWEST_MONTHS = 12;
 const USUAL_IMPLICIT_FACTORS = 5;
+
+const mostAssets = ({ sections }: Panel) => Math.max(0, ...sections.map(({ members }) => members.length));
 
 /** The latest members that have a return on at least half of the dates. */
 function fixedAssets(panel: Panel): string[] {
@@ -34,6 +39,23 @@ function fixedAssets(panel: Panel): string[] {
 /** The most implicit factors that this many months and assets can tell apart. */
 export function mostImplicitFactors(months: number, assets: number): number {
   return Math.max(1, Math.floor(Math.min(months, assets) / 4));
+}
+
+/** Each thread holds an example's activations and copies of the weights, and all share a few copies of the data. */
+function checkMemory(
+  panel: Panel,
+  { width, depth, heads, batch }: TrainSettings,
+  factors: number,
+  threads: number,
+) {
+  const assets = mostAssets(panel);
+  const [weights, data] = [18 * depth * width ** 2, panel.dates.length * assets * factors];
+  const activations = depth * assets * (3 * heads * assets + 60 * width);
+  requireMemory(
+    4 * (3 * data + 16 * weights + Math.min(threads, batch) * (activations + 4 * weights)),
+    `Training on ${assets} assets and ${factors} characteristics`,
+    'Lower `assets`, `factors`, `width`, `depth` or `threads`.',
+  );
 }
 
 function scalingOf(returns: Float64Array[], { scaleReturns }: TrainSettings): Scaling {
@@ -83,10 +105,11 @@ function startImplicit(
 export function untrainedModel(
   panel: Panel,
   settings: TrainSettings,
-  kind?: DiffusionModel['training']['returns'],
+  { returns: kind, threads = availableParallelism() }: Pick<TrainOptions, 'returns' | 'threads'>,
 ): { model: DiffusionModel; examples: Examples; fitted: number } {
   const ids = settings.denoiser === 'implicit' ? fixedAssets(panel) : undefined;
   const characteristics = ids ? [] : chooseFactors(panel, settings);
+  if (!ids) checkMemory(panel, settings, characteristics.length, threads);
   const examples = makeExamples(panel, { characteristics, settings }, ids);
   const { dates } = examples;
   const fitted = dates.length - Math.ceil(settings.holdout * dates.length);
@@ -110,7 +133,7 @@ export function untrainedModel(
     to: panel.dates[panel.returns.findLastIndex((row) => row.some(Number.isFinite))],
     periods: dates.length,
     periodsPerYear: inferFrequency(panel.dates).periodsPerYear,
-    assets: Math.max(...panel.sections.map(({ members }) => members.length)),
+    assets: mostAssets(panel),
     returns: kind,
     dataHash: hash.digest('hex'),
   };

@@ -116,6 +116,15 @@ test.each([
   ],
   [/`width` \(8\) must be a multiple of `heads` \(3\)/, () => trainDiffusion(past, { width: 8, heads: 3 })],
   [/ends with no signal/, () => trainDiffusion(past, { target: 'noise', schedule: 'cosine' })],
+  [
+    /needs about \d+ GB.*Lower `assets`/,
+    () =>
+      trainDiffusion(simulateMarket({ assets: 5000, months: 2, characteristics: 1 }).panel, {
+        width: 2048,
+        heads: 1024,
+        depth: 48,
+      }),
+  ],
   [/support 2 at most/, () => trainDiffusion(past, { denoiser: 'implicit', factors: 4 })],
   [/`samplingSteps`/, () => sampleDiffusion(model, past, { samplingSteps: 0 })],
   [/at least 24 for 12 assets/, () => sampleDiffusion(model, past, { noise: 'balanced', draws: 22 })],
