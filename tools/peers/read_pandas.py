@@ -1,5 +1,6 @@
 """The pandas side of bench-read: `make FILE ROWS NAMES` writes a JKP-shaped file, and `read FILE NAMES` loads it."""
 
+import io
 import json
 import resource
 import sys
@@ -45,6 +46,7 @@ def make(file, rows, names):
 
 def read(file, names):
     """Times the bare read, and then the screens, sort and single precision that make it a panel."""
+    pd.read_parquet(io.BytesIO(pd.DataFrame({"x": [1.0]}).to_parquet()))
     start, cpu = time.perf_counter(), time.process_time()
 
     def cost():

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readPanel } from '@factorlab/data';
+import { readPanel, readTable, writeTable } from '@factorlab/data';
 import { printTimings, runPeer, type Timing } from './bench.js';
 
 interface Cost {
@@ -18,6 +18,9 @@ const REPEATS = 3;
 
 /** Runs in a process of its own, so that the peak memory is that of one read. */
 async function readOnce(file: string): Promise<void> {
+  // Each side loads its libraries on a tiny file first.
+  await writeTable(`${file}.tiny.parquet`, ['x'], [[1]]);
+  await readTable(`${file}.tiny.parquet`);
   const [start, before] = [performance.now(), process.cpuUsage()];
   const { sections } = await readPanel(file, { characteristics: NAMES });
   const { user, system } = process.cpuUsage(before);
