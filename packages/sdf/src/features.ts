@@ -47,10 +47,13 @@ export class RandomFeatures {
     const map = (this.#map = featureMaps[settings.featureMap]);
     const width = settings.characteristics + 1;
     const random = new Random(settings.seed, 'features', settings.draw);
-    const bandwidths = settings.bandwidths.map((bandwidth) => bandwidth * map.spread);
+    const firstTurn = new Random(settings.seed, 'bandwidth', settings.draw).integer(
+      settings.bandwidths.length,
+    );
     this.#blocks = Math.ceil(settings.features / map.features);
     this.#angles = new Float32Array(this.#blocks * map.angles * width);
-    for (let at = 0; at < this.#angles.length;) {
+    for (let block = 0, at = 0; block < this.#blocks; block++) {
+      const bandwidths = map.bandwidths(settings.bandwidths, firstTurn + block);
       const angles = fourierAngles(random, map.angles, settings.characteristics, bandwidths);
       for (let i = 0; i < angles.length; i++) {
         this.#angles[at++] = map.phases || (i + 1) % width ? angles[i] / (2 * Math.PI) : 0;

@@ -16,8 +16,9 @@ export interface FeatureMap {
   angles: number;
   features: number;
   slab: number;
-  /** What the bandwidth is multiplied by, and whether angles have a random phase. */
-  spread: number;
+  /** The standard deviations from which a block's frequencies pick, given the user's. `turn` counts blocks from a random start. */
+  bandwidths(given: number[], turn: number): number[];
+  /** Whether angles have a random phase. */
   phases: boolean;
   /** A feature is `scale` times the value that `apply` works with, plus `offset`. */
   scale: number;
@@ -62,7 +63,7 @@ const cosine: FeatureMap = {
   angles: 1024,
   features: 1024,
   slab: 64,
-  spread: 1,
+  bandwidths: (given) => given,
   phases: true,
   slot: (n) => n,
   apply: (slab) => contract(wave(slab.turns), slab),
@@ -84,7 +85,8 @@ const product: FeatureMap = {
   angles: 2 * SIDE,
   features: SIDE * SIDE,
   slab: 256,
-  spread: Math.SQRT1_2,
+  // Mixing bandwidths within a block would average them, which loses the smoothest features. So blocks take turns.
+  bandwidths: (given, turn) => [given[turn % given.length] * Math.SQRT1_2],
   phases: true,
   scale: WAVE.scale ** 2,
   offset: 0,

@@ -49,17 +49,20 @@ describe.each(['cosine', 'pairs', 'product'])('%s features', (featureMap) => {
 
   test('match their formula in float64', async () => {
     const { returns } = await managedFactors(changing, { ...options, features: 4200 });
-    const bandwidths = [0.5, 0.6, 0.7, 0.8, 0.9, 1].map((b) =>
-      featureMap === 'product' ? b * Math.SQRT1_2 : b,
-    );
-    const angles = fourierAngles(new Random(4, 'features', 3), 4200, 6, bandwidths);
+    const bandwidths = [0.5, 0.6, 0.7, 0.8, 0.9, 1];
+    const [random, turn] = [new Random(4, 'features', 3), new Random(4, 'bandwidth', 3).integer(6)];
+    const tile = (k) => fourierAngles(random, 128, 6, [bandwidths[(turn + k) % 6] * Math.SQRT1_2]);
+    const angles =
+      featureMap === 'product'
+        ? Float64Array.of(...tile(0), ...tile(1))
+        : fourierAngles(random, 4200, 6, bandwidths);
     const angle = (row, z, phase = 1) => inner([...z, phase], angles.subarray(7 * row));
     const feature = {
       cosine: (p, z) => Math.cos(angle(p, z)),
       pairs: (p, z) => (p % 2 ? Math.sin : Math.cos)(angle(p >> 1, z, 0)),
       product(p, z) {
-        const [tile, n] = [128 * (p >> 12), p % 4096];
-        return Math.cos(angle(tile + (n % 64), z) + angle(tile + 64 + ((n + (n >> 6)) % 64), z));
+        const [from, n] = [128 * (p >> 12), p % 4096];
+        return Math.cos(angle(from + (n % 64), z) + angle(from + 64 + ((n + (n >> 6)) % 64), z));
       },
     }[featureMap];
     const sampled = [0, 1, 2, 63, 64, 511, 512, 1023, 1024, 1025, 4095, 4096, 4199];
