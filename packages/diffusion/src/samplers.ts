@@ -4,10 +4,7 @@ import { repeat, stage, tf, type EngineOptions, type Stage } from '@factorlab/te
 import { logSignalToNoise, samplingLevels, type Schedule } from './schedule.js';
 import type { SampleSettings } from './settings.js';
 
-/** The expected clean returns, given noisy ones at noise level t. */
-type Formula = (noisy: Float64Array, t: number) => Float64Array;
-
-/** The same in tensors, which can stay on a device from one level to the next. */
+/** The expected clean returns, given noisy ones. It works on tensors, which can stay on a device between levels. */
 export interface Denoiser {
   tokens: number;
   /** What `estimate` needs to know of noise level t, by name. */
@@ -57,14 +54,10 @@ export interface Reverse extends EngineOptions, Job {
   random: Random;
 }
 
-/** One move, for any number of draws. A formula's estimate comes from outside, as the input `clean`. */
-function moveStage(denoiser: Denoiser | Formula, size: number, noisy: boolean): Stage {
-  const network = typeof denoiser === 'function' ? undefined : denoiser;
-  const tokens = network?.tokens ?? size;
-  const level = Object.entries(network?.describe(0) ?? {}).map(
-    ([name, { length }]) => [name, [1, length]] as const,
-  );
-  const rows = ['x', 'previous', ...(noisy ? ['fresh'] : []), ...(network ? [] : ['clean'])];
+/** One move, for any number of draws. */
+function moveStage({ tokens, describe, estimate }: Denoiser, size: number, noisy: boolean): Stage {
+  const level = Object.entries(describe(0)).map(([name, { length }]) => [name, [1, length]] as const);
+  const rows = ['x', 'previous', ...(noisy ? ['fresh'] : [])];
   return stage<string, string>(
     {
       inputs: { move: [4], ...Object.fromEntries(level) },
@@ -72,7 +65,7 @@ function moveStage(denoiser: Denoiser | Formula, size: number, noisy: boolean): 
       count: size / tokens,
     },
     (inputs) => {
-      const clean = network?.estimate(inputs.x, inputs) ?? inputs.clean;
+      const clean = estimate(inputs.x, inputs);
       const shares = tf.split(inputs.move, 4);
       const terms = [inputs.x, clean, inputs.previous, ...(noisy ? [inputs.fresh] : [])];
       const x = terms.map((term, i) => tf.mul(term, shares[i])).reduce((sum, term) => tf.add(sum, term));
@@ -83,7 +76,7 @@ function moveStage(denoiser: Denoiser | Formula, size: number, noisy: boolean): 
 
 /** Turns standard normal noise into draws from the distribution that `denoiser` describes. Nothing is clipped. */
 export async function reverse(
-  denoiser: Denoiser | Formula,
+  denoiser: Denoiser,
   noise: Float64Array,
   options: Reverse,
 ): Promise<Float64Array> {
@@ -97,8 +90,11 @@ export async function reverse(
   function* inputsOf() {
     for (const [i, move] of moves.entries()) {
       signal?.throwIfAborted();
-      const level = typeof denoiser === 'function' ? {} : denoiser.describe(levels[i]);
-      yield { ...level, move, fresh: move[3] > 0 ? random.normals(noise.length) : noise };
+      yield {
+        ...denoiser.describe(levels[i]),
+        move,
+        fresh: move[3] > 0 ? random.normals(noise.length) : noise,
+      };
     }
   }
   let done = 0;
@@ -113,14 +109,8 @@ export async function reverse(
     options,
   );
   try {
-    let state: Record<'x' | 'previous', ArrayLike<number>> = { x: noise, previous: noise };
-    if (typeof denoiser !== 'function')
-      return new Float64Array((await loop.run(state, inputsOf(), onSteps)).x);
-    for (const inputs of inputsOf()) {
-      const clean = denoiser(new Float64Array(state.x), levels[done]);
-      state = await loop.run(state, [{ ...inputs, clean }], onSteps);
-    }
-    return new Float64Array(state.x);
+    const { x } = await loop.run({ x: noise, previous: noise }, inputsOf(), onSteps);
+    return new Float64Array(x);
   } finally {
     await loop.dispose();
   }

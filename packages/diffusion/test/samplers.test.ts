@@ -1,4 +1,5 @@
-import { dot, fromScenarios, mean, Random } from '@factorlab/core';
+import { fromScenarios, mean, Random } from '@factorlab/core';
+import { tf } from '@factorlab/tensor';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { balancedNoise } from '../src/noise.js';
@@ -11,47 +12,40 @@ const ids = ['a', 'b', 'c', 'd'];
 const MEANS = [0.3, -0.2, 0, 1];
 
 /** The exact denoiser of r = MEANS + a common normal shock with sd 2 + own shocks with sd 0.7. */
-const gaussian =
-  ({ alpha, sigma }) =>
-  (x, t) => {
-    const gain = (variance) => (alpha[t] * variance) / (alpha[t] ** 2 * variance + sigma[t] ** 2);
-    const [own, common] = [gain(0.49), gain(0.49 + 4 * ASSETS)];
-    const centred = x.map((value, at) => value - alpha[t] * MEANS[at % ASSETS]);
-    const clean = new Float64Array(x.length);
-    for (let at = 0; at < x.length; at += ASSETS) {
-      const level = mean(centred.subarray(at, at + ASSETS));
-      for (let i = 0; i < ASSETS; i++)
-        clean[at + i] = MEANS[i] + common * level + own * (centred[at + i] - level);
-    }
-    return clean;
-  };
+const gaussian = ({ alpha, sigma }) => ({
+  tokens: ASSETS,
+  describe(t) {
+    const gain = (variance) => [(alpha[t] * variance) / (alpha[t] ** 2 * variance + sigma[t] ** 2)];
+    return {
+      centre: MEANS.map((value) => alpha[t] * value),
+      own: gain(0.49),
+      common: gain(0.49 + 4 * ASSETS),
+    };
+  },
+  estimate(x, { centre, own, common }) {
+    const centred = tf.sub(x, centre);
+    const level = tf.div(tf.sum(centred, 1, true), ASSETS);
+    return tf.add(MEANS, tf.add(tf.mul(common, level), tf.mul(own, tf.sub(centred, level))));
+  },
+});
 
-/** The exact denoiser of a multivariate Student t with 8 degrees of freedom, by quadrature over its variance. */
-const student =
-  ({ alpha, sigma }) =>
-  (x, t) => {
-    const nodes = Array.from({ length: 24 }, (_, j) => {
-      const w = Math.exp(-2.5 + 0.35 * j);
-      const variance = alpha[t] ** 2 * w + sigma[t] ** 2;
-      return {
-        variance,
-        gain: (alpha[t] * w) / variance,
-        log: -4 * Math.log(w) - 4 / w - (ASSETS / 2) * Math.log(variance),
-      };
-    });
-    const clean = new Float64Array(x.length);
-    for (let at = 0; at < x.length; at += ASSETS) {
-      const square = dot(x, x, ASSETS, at, at);
-      let [total, gains] = [0, 0];
-      for (const { variance, gain, log } of nodes) {
-        const odds = Math.exp(log - square / variance / 2);
-        total += odds;
-        gains += odds * gain;
-      }
-      for (let i = at; i < at + ASSETS; i++) clean[i] = (x[i] * gains) / total;
-    }
-    return clean;
-  };
+/** The exact denoiser of a multivariate Student t with 8 degrees of freedom, by quadrature over its variance w. */
+const student = ({ alpha, sigma }) => ({
+  tokens: ASSETS,
+  describe(t) {
+    const nodes = Array.from({ length: 24 }, (_, j) => Math.exp(-2.5 + 0.35 * j));
+    const variances = nodes.map((w) => alpha[t] ** 2 * w + sigma[t] ** 2);
+    return {
+      variances,
+      gains: nodes.map((w, j) => (alpha[t] * w) / variances[j]),
+      logOdds: nodes.map((w, j) => -4 * Math.log(w) - 4 / w - (ASSETS / 2) * Math.log(variances[j])),
+    };
+  },
+  estimate(x, { variances, gains, logOdds }) {
+    const chances = tf.softmax(tf.sub(logOdds, tf.div(tf.sum(tf.square(x), 1, true), tf.mul(variances, 2))));
+    return tf.mul(x, tf.sum(tf.mul(chances, gains), 1, true));
+  },
+});
 
 async function draw(denoiser, sampler, scheduleName, noise) {
   const schedule = makeSchedule(scheduleName);
