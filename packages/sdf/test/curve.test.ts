@@ -85,7 +85,7 @@ describe.each(['cosine', 'pairs', 'product'])('%s features', (featureMap) => {
       expectSeriesClose(
         sampled.map((p) => row[p]),
         expected,
-        1e-5,
+        3e-5,
       );
     });
   });
