@@ -11,9 +11,6 @@ const EXIT = { wrongInput: 2, failure: 1 };
 /** Libraries name a setting in backticks. Here, where there is a flag for it, the message names the flag. */
 function explain(error: unknown, command: Command): string {
   if (!(error instanceof Error)) return String(error);
-  if ('code' in error && error.code === 'ENOSPC') {
-    return 'The disk is full. Free some space and run the same command again: finished work is kept.';
-  }
   return error.message.replace(/`(\w+)`/g, (whole, name: string) =>
     name in command.settings.shape ? flagOf(name) : whole,
   );

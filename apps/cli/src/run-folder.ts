@@ -1,8 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError } from '@factorlab/core';
+import { InputError, PARTIAL_FILE, writeWhole } from '@factorlab/core';
 import { csvCell } from '@factorlab/data/csv';
 import { z } from 'zod';
 import { readJson } from './config.js';
@@ -20,14 +19,6 @@ const runRecord = z.looseObject({
 });
 
 export const CHECKSUMS = 'checksums.json';
-const PARTIAL = /\.[\da-f-]{36}\.partial$/;
-/** What `saveModel` leaves. A person's own copy could be named so too, but hardly in an unfinished run. */
-const PARTIAL_MODEL = /\.safetensors\.\d+$/;
-const NO_ROOM: Record<string, string> = {
-  ENOSPC: 'The disk is full',
-  EDQUOT: 'The disk quota is used up',
-  EFBIG: 'A limit on the size of files is reached',
-};
 
 /** The same for a value, and for what JSON makes of it. */
 export const checksumOf = (value: unknown) => hashOf(Buffer.from(JSON.stringify(value)));
@@ -58,31 +49,16 @@ export class RunFolder {
     return this.has(name) ? readdir(this.file(name)) : [];
   }
 
-  async write(name: string, content: string | Buffer): Promise<void> {
-    const path = this.file(name);
-    const partial = `${path}.${randomUUID()}.partial`;
-    try {
-      await mkdir(dirname(path), { recursive: true });
-      // Not write-file-atomic, which takes the short write of a filling disk for a whole one.
-      await writeFile(partial, content, { flush: true });
-      await rename(partial, path);
-    } catch (cause) {
-      await rm(partial, { force: true });
-      const problem = NO_ROOM[(cause as NodeJS.ErrnoException).code ?? ''];
-      if (!problem) throw cause;
-      const remedy = 'Make room and run the same command again: finished work is kept.';
-      throw new Error(`${problem}, so ${JSON.stringify(path)} cannot be written. ${remedy}`, { cause });
-    }
+  write(name: string, content: string | Buffer): Promise<void> {
+    return writeWhole(this.file(name), content);
   }
 
   /** Removes the half-written files of killed processes. Nothing may be writing to the folder. */
   async sweep(): Promise<void> {
-    const isUnfinished = this.has('run.json') && !this.has('summary.json');
     const batches = (await this.list('slurm')).filter(Number).map((name) => `slurm/${name}`);
     for (const inner of ['.', 'cells', 'figures', 'models', ...batches]) {
       for (const name of await this.list(inner))
-        if (PARTIAL.test(name) || (isUnfinished && PARTIAL_MODEL.test(name)))
-          await rm(this.file(join(inner, name)), { force: true });
+        if (PARTIAL_FILE.test(name)) await rm(this.file(join(inner, name)), { force: true });
     }
   }
 

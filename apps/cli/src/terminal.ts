@@ -26,9 +26,12 @@ export async function withProgress<Result>(
     clearOnComplete: true,
     gracefulExit: false,
   });
+  // Short work needs no bar, least of all in a log.
+  const showFrom = performance.now() / 1000 + (process.stderr.isTTY ? 0.3 : 3);
   let first: { time: number; share: number } | undefined;
   function onProgress({ stage, done, total }: Progress) {
     const [time, share] = [performance.now() / 1000, done / total];
+    if (time < showFrom) return;
     if (!first) bar.start(1, share, { stage, remaining: 'starting' });
     // Work that an earlier run did, or that belongs to an earlier stage, says nothing about the pace.
     if (!first || share < bar.getProgress()) first = { time, share };

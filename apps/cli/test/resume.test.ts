@@ -102,6 +102,15 @@ describe('with no room to write', () => {
     expect(contents(path('limited'))).toEqual(contents(path('whole-curve')));
   });
 
+  test('a model that does not fit is not left cut short', () => {
+    const words = [process.execPath, bin, ...command('train', 'cramped').split(' ')];
+    const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 8 && exec "$@"', 'sh', ...words], { cwd: path() });
+    expect(String(stderr)).toMatch(/error: The disk is full/);
+    expect(readdirSync(path('cramped'))).toEqual(['run.json']);
+    json(command('train', 'cramped'));
+    expect(contents(path('cramped'))).toEqual(contents(path('whole-train')));
+  });
+
   test('a full disk keeps the finished cells, and the run ends once there is room', ({ skip }) => {
     mkdirSync(path('disk'));
     if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', path('disk')]).status !== 0)

@@ -2,6 +2,7 @@ export * from './algebra.js';
 export * from './calendar.js';
 export * from './distribution.js';
 export * from './errors.js';
+export * from './files.js';
 export * from './job.js';
 export * from './measures/index.js';
 export * from './memory.js';

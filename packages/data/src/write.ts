@@ -1,10 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { InputError, sum, type Job, type Panel } from '@factorlab/core';
+import { InputError, sum, writeWhole, type Job, type Panel } from '@factorlab/core';
 import { csvCell } from './csv.js';
 import { identifier, pathLiteral, withDatabase } from './duckdb.js';
 import { place } from './source.js';
@@ -88,17 +85,13 @@ export function writeTable(
 /** `counts` are the rows in each section. The file appears whole or not at all. */
 async function writeColumns(out: string, columns: Column[], counts: number[], job: Job): Promise<void> {
   checkOutput(out);
-  const partial = `${out}.${randomUUID()}.partial`;
   try {
-    await mkdir(dirname(out), { recursive: true });
-    if (/\.parquet$/i.test(out)) await writeParquet(counts, columns, partial, job);
-    else {
+    await writeWhole(out, (partial) => {
+      if (/\.parquet$/i.test(out)) return writeParquet(counts, columns, partial, job);
       const [text, file] = [csvText(counts, columns, job), createWriteStream(partial, { flush: true })];
-      await (/\.gz$/i.test(out) ? pipeline(text, createGzip({ level: 1 }), file) : pipeline(text, file));
-    }
-    await rename(partial, out);
+      return /\.gz$/i.test(out) ? pipeline(text, createGzip({ level: 1 }), file) : pipeline(text, file);
+    });
   } catch (error) {
-    await rm(partial, { force: true }).catch(() => undefined);
     const { code = '' } = error as NodeJS.ErrnoException;
     if (!['EACCES', 'EEXIST', 'EISDIR', 'ENOTDIR', 'EROFS'].includes(code)) throw error;
     throw new InputError(

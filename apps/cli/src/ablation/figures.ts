@@ -28,25 +28,29 @@ export function againstK(
   heading: Heading,
   { axis, points, seeds = [], references = [], log }: AgainstK,
 ): Figure {
+  const lines = [...new Set(points.map(({ line }) => line))];
+  // Lines stand a little apart, so that their bars do not hide one another.
+  const placed = (point: PointAtK) => ({
+    ...point,
+    x: point.factors * 1.05 ** (lines.indexOf(point.line) - (lines.length - 1) / 2),
+  });
   const data = [
     ...points.map(({ margin, ...point }) => {
       const hasBar = point.value != null && margin != null;
       return {
         kind: 'model',
-        ...point,
+        ...placed(point),
         ...(hasBar && { low: Number(point.value) - margin, high: Number(point.value) + margin }),
       };
     }),
-    ...seeds.map((point) => ({ kind: 'seed', ...point })),
+    ...seeds.map((point) => ({ kind: 'seed', ...placed(point) })),
     ...references.map((reference) => ({ kind: 'reference', ...reference })),
   ].filter(({ value }) => value != null);
   const ks = [...new Set(points.map(({ factors }) => factors))].sort((a, b) => a - b);
-  const lines = [...new Set(points.map(({ line }) => line))];
+
   const only = (kind: string) => [{ filter: { field: 'kind', equal: kind } }];
-  // Lines stand a little apart, so that their bars do not hide one another.
-  const xOffset = { field: 'line', scale: { domain: lines, range: [-3 * lines.length, 3 * lines.length] } };
   const x = {
-    field: 'factors',
+    field: 'x',
     type: 'quantitative' as const,
     title: 'Factors, k',
     scale: { type: 'log' as const, domain: [ks[0] / 1.2, ks[ks.length - 1] * 1.2], nice: false },
@@ -81,17 +85,17 @@ export function againstK(
         {
           transform: only('seed'),
           mark: { type: 'point', opacity: 0.5, size: 20 },
-          encoding: { x, xOffset, y },
+          encoding: { x, y },
         },
         {
           transform: only('model'),
           mark: { type: 'rule', opacity: 0.45, strokeWidth: 2 },
-          encoding: { x, xOffset, y: { ...y, field: 'low' }, y2: { field: 'high' } },
+          encoding: { x, y: { ...y, field: 'low' }, y2: { field: 'high' } },
         },
         {
           transform: only('model'),
           mark: { type: 'line', point: true, strokeWidth: 2.2 },
-          encoding: { x, xOffset, y },
+          encoding: { x, y },
         },
       ],
     },

@@ -14,7 +14,7 @@ const panelFlags = {
     .default(true)
     .describe(readSettings.shape.dropNano.description!),
   assets: assets.optional(),
-  out: runSettings.shape.out,
+  ...runSettings.pick({ out: true, parquet: true }).shape,
 };
 
 const referenceSettings = z.object({
@@ -32,7 +32,7 @@ const fit = fitSettings.extend({
   ...referenceSettings.shape,
   ...readSettings.omit({ size: true, characteristics: true, screens: true, country: true, dropNano: true })
     .shape,
-  out: runSettings.shape.out,
+  ...runSettings.pick({ out: true, parquet: true }).shape,
   threads: runSettings.shape.threads.describe('Has no effect: a fit uses one core'),
 });
 

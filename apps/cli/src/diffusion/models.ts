@@ -1,7 +1,7 @@
 // Diffusion models in run folders.
 import { existsSync, statSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+
+import { join } from 'node:path';
 import { InputError, type Panel } from '@factorlab/core';
 import {
   loadModel,
@@ -31,7 +31,6 @@ export async function trainInto(path: string, panel: Panel, options: TrainOption
   if (resume && !resume.optimiser) return resume;
   let savedAt = performance.now();
   const save = async (model: DiffusionModel) => {
-    await mkdir(dirname(path), { recursive: true });
     await saveModel(path, model);
     savedAt = performance.now();
   };

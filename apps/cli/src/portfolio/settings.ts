@@ -29,7 +29,7 @@ export const optimizeFlags = z.object({
   frontier: frontierSettings.shape.points.unwrap().optional().describe('Also trace the frontier at N points'),
   units: readSettings.shape.units,
   ...tableSettings.shape,
-  out: runSettings.shape.out,
+  ...runSettings.pick({ out: true, parquet: true }).shape,
 });
 
 export const backtestFlags = z.object({

@@ -17,9 +17,9 @@ export const restore = (draw: StoredDraw): Draw => ({
 const cell: CellFunction<Panel, DrawSettings, StoredDraw> = async (
   panel,
   settings,
-  { threads, onProgress },
+  { engine, device, threads, onProgress },
 ) => {
-  const draw = await sdfDraw(panel, { ...settings, threads, onProgress });
+  const draw = await sdfDraw(panel, { ...settings, engine, device, threads, onProgress });
   return { ...draw, weights: draw.weights.map((held) => held.map(encode)) };
 };
 
