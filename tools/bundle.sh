@@ -13,7 +13,7 @@ mkdir "$bundle"
 
 workspaces=(packages/{core,data,tensor,diffusion,sdf})
 {
-  printf '%s\n' LICENSE packages/diffusion/test/parity.js tools/{package.json,peers,dist/bench.js,dist/bench-devices.js}
+  printf '%s\n' LICENSE packages/diffusion/test/parity.js tools/{package.json,peers,dist/bench.js,dist/bench-engine.js}
   for workspace in "${workspaces[@]}"; do printf '%s\n' "$workspace"/{package.json,dist}; done
   npm ls --parseable --all --omit dev "${workspaces[@]/#/--workspace=}" | tail -n +2 | sed "s|^$(pwd -P)/||"
   echo node_modules/@tensorflow/tfjs-backend-cpu
@@ -28,7 +28,7 @@ cat >"$bundle/run" <<'SCRIPT'
 #!/bin/sh
 # Runs the parity checks, then the benchmark. Both take --engine and --device.
 cd "$(dirname "$0")" || exit
-./node --expose-gc packages/diffusion/test/parity.js --long "$@" && ./node tools/dist/bench-devices.js "$@"
+./node --expose-gc packages/diffusion/test/parity.js --long "$@" && ./node tools/dist/bench-engine.js "$@"
 SCRIPT
 chmod +x "$bundle/run"
 

@@ -1,6 +1,7 @@
 // Times training, sampling and managed factors on one engine and device. With $PYTHON set, it times PyTorch too.
+// Ours include what the peer leaves out: drawing noise, the moving average, group sparsity and the sampler's arithmetic.
 import { parseArgs } from 'node:util';
-import { knownAt, type Job } from '@factorlab/core';
+import { knownAt, quantile, type Job } from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import { sampleDiffusion, trainDiffusion } from '@factorlab/diffusion';
 import { managedFactors } from '@factorlab/sdf';
@@ -42,7 +43,7 @@ const { features, ...size } = SIZES[name as keyof typeof SIZES];
 const where = await resolveDevice(asked as EngineOptions);
 const rows: object[] = [];
 
-/** Runs a job, and times a unit of its progress once it is under way, and the whole, which includes loading. */
+/** Runs a job, and gives the median time of a unit of its progress. The whole call, with its loading, is timed too. */
 async function timed<Result>(
   work: string,
   job: (tracking: Job) => Promise<Result>,
@@ -50,8 +51,10 @@ async function timed<Result>(
   const marks: { done: number; time: number }[] = [];
   const start = performance.now();
   const result = await job({ onProgress: ({ done }) => marks.push({ done, time: performance.now() }) });
-  const [first, last] = [marks[1], marks[marks.length - 1]];
-  const each = (last.time - first.time) / (last.done - first.done);
+  const each = quantile(
+    marks.slice(1).map(({ done, time }, i) => (time - marks[i].time) / (done - marks[i].done)),
+    0.5,
+  );
   rows.push({
     work,
     'each, ms': Number(each.toPrecision(3)),
@@ -62,10 +65,16 @@ async function timed<Result>(
 
 const { panel } = simulateMarket({ assets: size.assets, characteristics: size.factors, months: 120 });
 const [model, trainMs] = await timed('training step', (job) =>
-  trainDiffusion(panel, { ...size, ...where, ...job, steps: 50, holdout: 0 }),
+  trainDiffusion(panel, { ...size, ...where, ...job, steps: name === 'paper' ? 20 : 100 }),
 );
 const [, denoiseMs] = await timed('denoising pass', (job) =>
-  sampleDiffusion(model, panel, { ...size, ...where, ...job, samplingSteps: 40, inSample: true }),
+  sampleDiffusion(model, panel, {
+    ...size,
+    ...where,
+    ...job,
+    samplingSteps: name === 'paper' ? 12 : 20,
+    inSample: true,
+  }),
 );
 await timed(`a month of ${features} managed factors`, (job) =>
   managedFactors(knownAt(panel, 14), { features, window: 12, ...where, ...job }),
@@ -74,7 +83,11 @@ console.log(`${where.engine} on ${where.device}, ${name} size`);
 console.table(rows);
 
 if (process.env.PYTHON) {
-  const flags = Object.entries({ ...size, device: where.device === 'cpu' ? 'cpu' : 'cuda' });
+  const flags = Object.entries({
+    ...size,
+    repeats: name === 'paper' ? 3 : 15,
+    device: where.device === 'cpu' ? 'cpu' : 'cuda',
+  });
   const peer = runPeer<{ trainStepMs: number; denoiseMs: number }>('dit_torch.py', [
     ...flags.flatMap(([flag, value]) => [`--${flag}`, value]),
     ...(compile ? ['--compile'] : []),
