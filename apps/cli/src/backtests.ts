@@ -1,7 +1,7 @@
 // Backtests in a run's folder.
 import type { Backtest, BacktestSummary } from '@factorlab/portfolio';
 import type { Holdings, ReturnSeries } from './report/charts.js';
-import { writeReturns } from './returns.js';
+import { writeReturns, writeWeightRows } from './results.js';
 import type { RunFolder } from './run-folder.js';
 
 export interface NamedBacktest extends Backtest {
@@ -28,7 +28,7 @@ export async function writeBacktests(folder: RunFolder, backtests: readonly Name
     dates,
     backtests.map((each) => ({ name: each.name, returns: returnsOf(each) })),
   );
-  await folder.writeCsv('weights.csv', ['date', 'strategy', 'id', 'weight'], weights);
+  await writeWeightRows(folder, weights);
   await folder.write(FILE, JSON.stringify(backtests));
 }
 

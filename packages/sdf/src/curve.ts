@@ -10,7 +10,7 @@ import {
   type Panel,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { featureCount, HELD, sdfDraw, type Draw } from './draw.js';
+import { checkMemory, featureCount, HELD, sdfDraw, type Draw } from './draw.js';
 import type { MeanGap } from './gap.js';
 import { averageOf } from './history.js';
 import { averageWeights, describeHolding, type Holding, type Weights } from './holdings.js';
@@ -67,6 +67,8 @@ export interface Curve {
 export interface CurveOptions extends z.input<typeof curveSettings>, References, Job {
   /** Supplies `sdfDraw`'s results for draws 1 to `count`, for callers that spread them over processes or save them. */
   runDraws?: (count: number) => Promise<Draw[]>;
+  /** How many draws `runDraws` works on at once on this machine, so that their memory can be checked. */
+  drawsAtOnce?: number;
 }
 
 function bands(draws: readonly Partial<Record<DrawMeasure, number | null>>[]): CurveStrategy['overDraws'] {
@@ -117,9 +119,10 @@ function crossover(
 export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promise<Curve> {
   const settings = parseSettings(curveSettings, options);
   const top = Math.max(...settings.complexity);
-  featureCount(top, settings.window);
+  const features = featureCount(top, settings.window);
   const sample = new Sample(panel, settings, 2);
   const dates = panel.dates.slice(sample.first, sample.last + 1);
+  checkMemory(sample, features, dates.length, settings, options.drawsAtOnce);
   const judges = judgesOn(dates, options);
   const periods = [];
   for (let t = sample.first - 1 - settings.window; t < sample.last; t++) {

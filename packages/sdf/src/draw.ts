@@ -1,11 +1,20 @@
 // One draw of random features, taken through time.
 import { setImmediate } from 'node:timers/promises';
-import { InputError, parseSettings, type Job, type Panel, type SparseVector } from '@factorlab/core';
+import {
+  InputError,
+  parseSettings,
+  requireMemory,
+  sum,
+  type Job,
+  type Panel,
+  type SparseVector,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { ownPricingErrors } from './distance.js';
 import { FEATURE_PRECISION, RandomFeatures } from './features.js';
 import { meanGaps } from './gap.js';
 import { averageOf } from './history.js';
+import { featureMaps } from './maps.js';
 import { checkIn } from './progress.js';
 import { rankCharacteristics } from './ranks.js';
 import { DENSE, RollingSdf, SPARSE, type Estimators, type Fit } from './rolling.js';
@@ -34,6 +43,26 @@ export function featureCount(complexity: number, window: number): number {
   );
 }
 
+/** Each draw holds its factors' history, a window of them in float64, its frequencies and a copy of the panel. */
+export function checkMemory(
+  sample: Sample,
+  features: number,
+  periods: number,
+  settings: FeatureSettings,
+  draws = 1,
+): void {
+  const { window, featureMap } = settings;
+  const map = featureMaps[featureMap];
+  const perFeature =
+    4 * (periods + window) + 8 * window + (12 * sample.characteristics.length * map.angles) / map.features;
+  const panel = sum(sample.panel.sections.map(({ values }) => values.byteLength));
+  requireMemory(
+    draws * (features * perFeature + panel),
+    draws > 1 ? `Running ${draws} draws of ${features} features at once` : `A draw of ${features} features`,
+    `Lower ${draws > 1 ? '`threads` or ' : ''}\`complexity\`, or score fewer dates with \`from\`.`,
+  );
+}
+
 interface Pass {
   sizes: number[];
   draw: number;
@@ -49,6 +78,7 @@ export async function roll(sample: Sample, pass: Pass, settings: FeatureSettings
   const { sizes, draw, first, last, known } = pass;
   const characteristics = sample.characteristics.length;
   const shape = { features: sizes[sizes.length - 1], characteristics, portfolios: HELD.length, draw };
+  checkMemory(sample, shape.features, last - first, settings);
   const features = new RandomFeatures({ ...settings, ...shape });
   const rolling = new RollingSdf(sizes, settings, FEATURE_PRECISION);
   const dates: { fits: Fit[]; held: Fit[]; weights: Float32Array[] }[] = [];

@@ -274,6 +274,9 @@ test('costs are charged on trades from drifted positions, and size groups add up
 
 test('wrong input is refused before any work, and a signal stops the work', async () => {
   await expect(sdfCurve(panel, { ...small, complexity: [1e6] })).rejects.toThrow(/limit is 1000000/);
+  await expect(sdfCurve(panel, { ...small, complexity: [8e4], drawsAtOnce: 1e5 })).rejects.toThrow(
+    /GB.*Lower `threads`/,
+  );
   await expect(sdfCurve({ ...panel, characteristics: [] }, small)).rejects.toThrow(/no characteristics/);
   await expect(sdfWeights(panel, { ...small, complexity: 2, date: '2000-05' })).rejects.toThrow(InputError);
   const hole = {

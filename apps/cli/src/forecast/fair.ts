@@ -4,7 +4,7 @@ import type { SettingsOf } from '../commands/forecast.js';
 import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
 import { inRunFolder } from '../run.js';
-import { writeReturns } from '../returns.js';
+import { writeReturns } from '../results.js';
 import { fixed, percent, withError, type Table } from '../table.js';
 import { withProgress } from '../terminal.js';
 import {

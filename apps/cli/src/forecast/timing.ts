@@ -9,7 +9,7 @@ import { runCells } from '../cells.js';
 import type { Call, Outcome } from '../command.js';
 import type { SettingsOf } from '../commands/forecast.js';
 import { inRunFolder } from '../run.js';
-import { writeReturns } from '../returns.js';
+import { writeReturns, writeWeightRows } from '../results.js';
 import { fixed } from '../table.js';
 import { lossVerdict, outcome, runningSums, sharpeVerdict, writeColumns, yours } from './findings.js';
 import { planOf, readPredictors } from './input.js';
@@ -71,7 +71,7 @@ export async function run(call: Call<SettingsOf<'timing'>, 'file'>): Promise<Out
     const held = rows.flatMap((t, i) =>
       strategies.map(({ name, positions }) => [problem.dates[t - 1], name, 'market', positions[i]]),
     );
-    await folder.writeCsv('weights.csv', ['date', 'strategy', 'id', 'weight'], held);
+    await writeWeightRows(folder, held);
     const unscaled = (name: string, scaled: number[]) => ({
       name,
       values: rows.map((t, i) => scaled[i] * volatility[t]),

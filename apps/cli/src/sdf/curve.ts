@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { Panel } from '@factorlab/core';
 import { factorName, sdfCurve, type Curve, type CurveStrategy, type Draw } from '@factorlab/sdf';
 import { curveSettings } from '@factorlab/sdf/settings';
@@ -5,7 +6,7 @@ import { runCells } from '../cells.js';
 import type { Outcome } from '../command.js';
 import type { CurveCall } from '../commands/sdf.js';
 import { loadPanel, type DataSummary } from '../panel.js';
-import { writeReturns } from '../returns.js';
+import { writeReturns } from '../results.js';
 import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
 import { restore, type DrawSettings, type StoredDraw } from './cell.js';
@@ -67,6 +68,7 @@ export async function runCurve(call: CurveCall): Promise<Outcome> {
       ...settings,
       ...references,
       runDraws,
+      drawsAtOnce: settings.slurm ? 0 : Math.min(settings.draws, settings.threads ?? availableParallelism()),
     });
 
     await writeReturns(folder, dates, strategies);

@@ -4,6 +4,7 @@ import { readPanel } from '@factorlab/data';
 import type { Weights } from '@factorlab/sdf';
 import type { ReferenceFiles } from '../commands/sdf.js';
 import { hashOf, hashPanel } from '../hash.js';
+import { writeWeightRows } from '../results.js';
 import type { RunFolder } from '../run-folder.js';
 
 /** The files of benchmarks and test assets, and the hash of the run's data with them. */
@@ -37,7 +38,7 @@ export function writeWeights(folder: RunFolder, strategies: { name: string; weig
       }
     }
   }
-  return folder.writeCsv('weights.csv', ['date', 'strategy', 'id', 'weight'], rows());
+  return writeWeightRows(folder, rows());
 }
 
 export function omit<Whole extends object, Name extends keyof Whole>(whole: Whole, ...names: Name[]) {

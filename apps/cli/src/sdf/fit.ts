@@ -3,7 +3,7 @@ import { fitSdf, type FittedSdf, type SdfFit } from '@factorlab/sdf';
 import type { Outcome } from '../command.js';
 import type { FitCall } from '../commands/sdf.js';
 import { describeData, loadPanel, type DataSummary } from '../panel.js';
-import { writeReturns } from '../returns.js';
+import { writeReturns } from '../results.js';
 import { inRunFolder } from '../run.js';
 import { fixed, strategyTable, tableText } from '../table.js';
 import { withProgress } from '../terminal.js';

@@ -1,4 +1,4 @@
-import type { RunFolder } from './run-folder.js';
+import type { CsvValue, RunFolder } from './run-folder.js';
 
 /** Writes `returns.csv`, for strategies whose returns were all earned on `dates`. */
 export function writeReturns(
@@ -8,4 +8,9 @@ export function writeReturns(
 ): Promise<void> {
   const rows = dates.flatMap((date, t) => strategies.map(({ name, returns }) => [date, name, returns[t]]));
   return folder.writeCsv('returns.csv', ['date', 'strategy', 'return'], rows);
+}
+
+/** Writes `weights.csv`. Each row is the date formed, a strategy, an id and its weight, and they come in date order. */
+export function writeWeightRows(folder: RunFolder, rows: Iterable<CsvValue[]>): Promise<void> {
+  return folder.writeCsv('weights.csv', ['date', 'strategy', 'id', 'weight'], rows);
 }
