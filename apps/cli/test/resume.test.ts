@@ -105,7 +105,7 @@ describe('with no room to write', () => {
   test('a model that does not fit is not left cut short', () => {
     const words = [process.execPath, bin, ...command('train', 'cramped').split(' ')];
     const { stderr } = spawnSync('sh', ['-c', 'ulimit -f 8 && exec "$@"', 'sh', ...words], { cwd: path() });
-    expect(String(stderr)).toMatch(/error: The disk is full/);
+    expect(String(stderr)).toMatch(/error: A limit on the size of files is reached/);
     expect(readdirSync(path('cramped'))).toEqual(['run.json']);
     json(command('train', 'cramped'));
     expect(contents(path('cramped'))).toEqual(contents(path('whole-train')));
