@@ -26,14 +26,9 @@ export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOpt
   inSample?: boolean;
 }
 
-function checkDate(
-  { training, architecture }: DiffusionModel,
-  panel: Panel,
-  t: number,
-  inSample = false,
-): void {
+function checkDate({ training }: DiffusionModel, panel: Panel, t: number, inSample = false): void {
   if (t < 0) throw new InputError('The panel has no assets to sample on or before that date.');
-  const [date, assets] = [panel.dates[t], panel.sections[t].members.length];
+  const date = panel.dates[t];
   if (date < training.to && !inSample) {
     throw new InputError(
       `The model was trained on returns up to ${training.to}, so a sample on ${date} would have seen the future. ` +
@@ -45,11 +40,6 @@ function checkDate(
     throw new InputError(
       `The model learned returns at ${training.periodsPerYear} periods a year, but the panel has ${periodsPerYear}. ` +
         'Use a panel of the same frequency.',
-    );
-  }
-  if (architecture.denoiser === 'transformer' && architecture.slots > 0 && assets > architecture.slots) {
-    throw new InputError(
-      `The model has ${architecture.slots} asset slots, but ${date} has ${assets} assets. Lower \`assets\`.`,
     );
   }
 }

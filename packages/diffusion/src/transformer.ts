@@ -40,6 +40,15 @@ function parametersOf({ factors, width, depth, slots }: TransformerArchitecture)
   ];
 }
 
+/** A date may have more or fewer assets than training had. Positions that were never seen get no embedding. */
+function withRows(embeddings: tf.Tensor, rows: number): tf.Tensor {
+  const [slots, width] = embeddings.shape;
+  if (rows === slots) return embeddings;
+  return rows < slots
+    ? tf.slice(embeddings, 0, rows)
+    : tf.concat([embeddings, tf.zeros([rows - slots, width])]);
+}
+
 export function transformerNetwork(architecture: TransformerArchitecture): Network {
   const { width, depth, heads, slots } = architecture;
   const parameters = parametersOf(architecture);
@@ -66,8 +75,7 @@ export function transformerNetwork(architecture: TransformerArchitecture): Netwo
     const mlp = (name: string, x: tf.Tensor) => dense(`${name}.down`, gelu(dense(`${name}.up`, x)));
 
     let h = dense('token', tf.expandDims(noisy, -1)); // [batch, assets, width]
-    const assets = h.shape[1] as number;
-    if (slots > 0) h = tf.add(h, assets < slots ? tf.slice(named.slots, 0, assets) : named.slots);
+    if (slots > 0) h = tf.add(h, withRows(named.slots, h.shape[1] as number));
     for (let i = 0; i < depth; i++) {
       h = residual(`blocks.${i}.attention`, h, attend);
       h = residual(`blocks.${i}.mlp`, h, mlp);

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InputError, knownAt, selectCharacteristics } from '@factorlab/core';
+import { InputError, knownAt, largestAssets, selectCharacteristics } from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import { afterAll, describe, expect, test } from 'vitest';
 import {
@@ -104,6 +104,16 @@ test("the paper's preset gives way to explicit settings, and runs", async () => 
   expect((await sampleDiffusion(tiny, past, { preset: 'paper', samplingSteps: 5 })).scenarios).toHaveLength(
     200 * 12,
   );
+});
+
+test('a model with slots takes more assets, or fewer, than it was trained on', async () => {
+  const slotted = await trainDiffusion(largestAssets(past, 10), { ...small, steps: 5, slotEmbedding: true });
+  for (const count of [8, 12]) {
+    expect((await sampleDiffusion(slotted, largestAssets(past, count), { draws: 24 })).ids).toHaveLength(
+      count,
+    );
+    expect(await denoisingLoss(slotted, largestAssets(panel, count))).toHaveLength(4);
+  }
 });
 
 test.each([

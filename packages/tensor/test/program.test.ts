@@ -142,7 +142,7 @@ test('mistakes are named', async () => {
   );
   await expect(compile({ inputs }, ({ x }) => ({ y: tf.erf(x) }))).rejects.toThrow(/Erf/);
   await expect(compile({ rows: inputs, count: 4 }, ({ x }) => ({ y: tf.sum(x) }))).rejects.toThrow(/stacked/);
-  await expect(compile({ inputs }, ({ x }) => ({ x }), { device: 'cuda' })).rejects.toThrow(/`device`/);
+  await expect(compile({ inputs }, ({ x }) => ({ x }), { device: 'abacus' })).rejects.toThrow(/`device`/);
   expect(tf.getBackend()).toBe('cpu');
 });
 
