@@ -60,7 +60,7 @@ export function againstK(
     field: 'value',
     type: 'quantitative' as const,
     title: axis.title,
-    scale: log ? { type: 'log' as const } : { zero: false },
+    scale: log ? { type: 'log' as const, nice: false, padding: 10 } : { zero: false },
     axis: { format: axis.format, tickCount: 6 },
   };
   return {
@@ -135,7 +135,7 @@ export function importanceFigure(heading: Heading, importance: { name: string; w
     data: importance.slice(0, 15),
     spec: {
       mark: { type: 'bar', color: '#0072b2' },
-      width: 380,
+      width: 330,
       height: { step: 16 },
       encoding: {
         x: { field: 'weight', type: 'quantitative', title: 'Length of its weight vector' },
@@ -144,7 +144,7 @@ export function importanceFigure(heading: Heading, importance: { name: string; w
           type: 'nominal',
           sort: null,
           title: null,
-          axis: { labelLimit: 130, ticks: false },
+          axis: { labelLimit: 200, ticks: false },
         },
       },
     },
