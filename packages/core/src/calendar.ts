@@ -6,7 +6,7 @@ export interface Frequency {
   periodsPerYear: number;
 }
 
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 
 /** Each usual frequency, and the range of its median gap in days. */
 const USUAL = [
