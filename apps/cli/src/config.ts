@@ -2,13 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { InputError, parseSettings, quoteNames } from '@factorlab/core';
 import { z } from 'zod';
 import type { Call, Command } from './command.js';
-
-const values = z.record(z.string(), z.unknown());
-const runRecord = z.object({
-  command: z.string(),
-  arguments: z.record(z.string(), z.string()),
-  settings: values,
-});
+import { parseRecord, type RunRecord } from './run-record.js';
 
 export async function readJson(path: string): Promise<unknown> {
   try {
@@ -26,15 +20,14 @@ export async function readJson(path: string): Promise<unknown> {
 async function readConfig(
   path: string,
   command: Command,
-): Promise<Omit<z.output<typeof runRecord>, 'command'>> {
+): Promise<Pick<RunRecord, 'arguments' | 'settings'>> {
   const refuse = (problem: string) => new InputError(`${JSON.stringify(path)} ${problem}`);
-  const content = values.safeParse(await readJson(path)).data;
+  const content = z.record(z.string(), z.unknown()).safeParse(await readJson(path)).data;
   if (!content) throw refuse('must hold a JSON object of settings, such as {"seed": 2}.');
-  const config = runRecord.safeParse(content).data ?? {
-    command: command.name,
-    arguments: {},
-    settings: content,
-  };
+  const config =
+    'format' in content
+      ? parseRecord(content, path)
+      : { command: command.name, arguments: {}, settings: content };
   if (config.command !== command.name)
     throw refuse(`records a run of "${config.command}". Give it to that command.`);
   const unknown = Object.keys(config.settings).filter((name) => !(name in command.settings.shape));

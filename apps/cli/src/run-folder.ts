@@ -3,20 +3,10 @@ import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError, PARTIAL_FILE, writeWhole } from '@factorlab/core';
 import { csvCell } from '@factorlab/data/csv';
-import { z } from 'zod';
 import { readJson } from './config.js';
 import { hashOf } from './hash.js';
+import { parseRecord, type RunRecord } from './run-record.js';
 import type { SlurmSettings } from './slurm/settings.js';
-
-export const RUN_FORMAT = { format: 'factorlab-run', version: 1 } as const;
-
-const runRecord = z.looseObject({
-  format: z.literal(RUN_FORMAT.format),
-  version: z.int(),
-  id: z.string(),
-  command: z.string(),
-  settings: z.record(z.string(), z.unknown()),
-});
 
 export const CHECKSUMS = 'checksums.json';
 
@@ -98,20 +88,10 @@ export class RunFolder {
   }
 
   /** The content of `run.json`. */
-  async record(): Promise<z.output<typeof runRecord>> {
-    const where = JSON.stringify(this.file('run.json'));
-    if (!this.has('run.json')) throw new InputError(`${where} is not there. Give the folder of a run.`);
-    const content = await readJson(this.file('run.json')).catch(() => null);
-    const version = runRecord.pick({ format: true, version: true }).safeParse(content).data?.version ?? 0;
-    if (version > RUN_FORMAT.version) {
-      throw new InputError(
-        `${where} has format version ${version}, and this release reads up to ${RUN_FORMAT.version}. Upgrade factorlab.`,
-      );
-    }
-    const record = runRecord.safeParse(content).data;
-    if (record) return record;
-    throw new InputError(
-      `${where} is unreadable, cut short or damaged, or is not the record of a factorlab run. Restore it from a copy, or choose another folder.`,
-    );
+  async record(): Promise<RunRecord> {
+    const path = this.file('run.json');
+    if (!this.has('run.json'))
+      throw new InputError(`${JSON.stringify(path)} is not there. Give the folder of a run.`);
+    return parseRecord(await readJson(path).catch(() => null), path);
   }
 }

@@ -2,12 +2,12 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError, quoteNames } from '@factorlab/core';
-import { resolveDevice } from '@factorlab/tensor/devices';
 import type { EngineOptions } from '@factorlab/tensor/settings';
 import type { Call, Outcome } from './command.js';
 import { hashOf } from './hash.js';
 import { takeLock } from './lock.js';
-import { CHECKSUMS, parquetName, RUN_FORMAT, RunFolder } from './run-folder.js';
+import { CHECKSUMS, parquetName, RunFolder } from './run-folder.js';
+import { RUN_FORMAT } from './run-record.js';
 import { Queued, slurmSettingsOf, takeOver } from './slurm/queue.js';
 import { describeStatus, statusOf, waitForCells } from './slurm/status.js';
 import { note } from './terminal.js';
@@ -60,6 +60,7 @@ async function checkFree(folder: RunFolder, id: string, settings: Record<string,
 
 async function findDevice(flags: EngineOptions): Promise<string> {
   if (!flags.device) return 'cpu';
+  const { resolveDevice } = await import('@factorlab/tensor/devices');
   const { engine, device } = await resolveDevice(flags);
   note(`Device: ${device} (${engine}).`);
   return device;

@@ -7,7 +7,8 @@ import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from
 import { visibleGpus } from '../dist/cell-pool.js';
 import { runCells } from '../dist/cells.js';
 import { takeLock } from '../dist/lock.js';
-import { RUN_FORMAT, RunFolder } from '../dist/run-folder.js';
+import { RunFolder } from '../dist/run-folder.js';
+import { RUN_FORMAT } from '../dist/run-record.js';
 import { bin, workspace } from './cli.js';
 import { ABLATE, cellStamps, contents, CURVE, gate, SIMULATE, start, TRAIN } from './fixtures/runs.js';
 
