@@ -1,11 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['{packages,apps}/*/test/**/*.test.ts'],
+    // Packing changes the built files for a while, so the tests of installing run apart from the rest.
+    include: [mode === 'install' ? 'tools/test/install.test.ts' : '{packages,apps}/*/test/**/*.test.ts'],
+    maxConcurrency: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // Sibling packages load from their built files, as they do for users, and at Node's own speed.
     server: { deps: { external: [/\/packages\/[^/]+\/dist\//] } },
   },
-});
+}));
