@@ -2,6 +2,8 @@ import type { z } from 'zod';
 import type { Page } from './report/page.js';
 import type { RunFolder } from './run-folder.js';
 
+export const EXIT = { wrongInput: 2, failure: 1 };
+
 /** One use of a command. */
 export interface Call<Settings = Record<string, unknown>, Argument extends string = string> {
   command: Command;

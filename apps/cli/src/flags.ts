@@ -5,10 +5,10 @@ import { z } from 'zod';
 export const flagOf = (setting: string) =>
   `--${setting.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
-function unwrapped(schema: z.core.$ZodType): z.core.$ZodType {
-  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
-    ? unwrapped(schema.unwrap())
-    : schema;
+/** A field, and each schema that it wraps. */
+function layersOf(schema: z.ZodType): z.ZodType[] {
+  const wraps = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault;
+  return wraps ? [schema, ...layersOf(schema.unwrap() as z.ZodType)] : [schema];
 }
 
 /** Text that is not a number stays text, so that the schema's error can show what was typed. */
@@ -27,13 +27,14 @@ function placeholder(schema: z.core.$ZodType): string {
 /** No flag has a default of its own: one that is left out leaves room for a config file, then a preset. */
 export function optionsOf(settings: z.ZodObject): Option[] {
   return Object.entries<z.ZodType>(settings.shape).flatMap(([name, field]) => {
-    const schema = unwrapped(field);
+    const layers = layersOf(field);
+    const schema = layers[layers.length - 1];
     const item = schema instanceof z.ZodArray ? schema.element : schema;
     const fallback = field.safeParse(undefined).data as string | number | boolean | string[] | undefined;
     const help = [
-      field.description,
+      layers.find((layer) => layer.description)?.description,
       item instanceof z.ZodEnum && `[${item.options.join(', ')}]`,
-      fallback !== undefined && `(default: ${String(fallback)})`,
+      fallback !== undefined && `(default: ${String(fallback) || 'none'})`,
     ]
       .filter(Boolean)
       .join(' ');

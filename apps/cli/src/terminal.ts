@@ -1,6 +1,5 @@
 // Notes and progress. Both go to stderr, so that stdout holds only the result.
 import type { Progress } from '@factorlab/core';
-import { SingleBar } from 'cli-progress';
 
 export function note(text: string): void {
   console.error(text);
@@ -16,6 +15,7 @@ function clock(seconds: number): string {
 export async function withProgress<Result>(
   work: (onProgress: (progress: Progress) => void) => Promise<Result> | Result,
 ): Promise<Result> {
+  const { SingleBar } = await import('cli-progress');
   const bar = new SingleBar({
     format: '{bar} {percentage}% | {remaining} | {stage}',
     barsize: 24,

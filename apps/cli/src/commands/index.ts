@@ -1,28 +1,44 @@
-// These modules hold settings and little else. Each loads its libraries when it runs, so that help starts fast.
-import { dataCommands } from './data.js';
-import { diffusionCommands } from './diffusion.js';
-import { doctorCommand } from './doctor.js';
-import { forecastCommands } from './forecast.js';
-import { portfolioCommands } from './portfolio.js';
-import { reportCommand } from './report.js';
-import { sdfCommands } from './sdf.js';
-import { slurmCommand } from './slurm.js';
+// The first words of the commands. Only the one that was typed is loaded, so that the CLI starts fast.
+import type { Command } from '../command.js';
 
-export const groups: Record<string, string> = {
-  data: 'Inspect, simulate and derive panels',
-  diffusion: 'Train a diffusion model, and draw scenarios from it',
-  portfolio: 'Optimise and backtest portfolios',
-  sdf: 'Estimate sparse and dense stochastic discount factors',
-  forecast: 'Test complex forecasts against small ones',
-  slurm: 'Follow a study that was submitted with --slurm',
+const diffusion = async () => (await import('./diffusion.js')).diffusionCommands;
+
+export const topics: Record<string, { summary: string; load: () => Promise<Command[]> }> = {
+  demo: { summary: 'Try it: an ablation on a simulated market', load: diffusion },
+  ablate: { summary: 'Find how many factors a diffusion model of your panel needs', load: diffusion },
+  diffusion: { summary: 'Train a diffusion model, and draw scenarios from it', load: diffusion },
+  data: {
+    summary: 'Inspect, simulate and derive panels',
+    load: async () => (await import('./data.js')).dataCommands,
+  },
+  portfolio: {
+    summary: 'Optimise and backtest portfolios',
+    load: async () => (await import('./portfolio.js')).portfolioCommands,
+  },
+  sdf: {
+    summary: 'Estimate sparse and dense stochastic discount factors',
+    load: async () => (await import('./sdf.js')).sdfCommands,
+  },
+  forecast: {
+    summary: 'Test complex forecasts against small ones',
+    load: async () => (await import('./forecast.js')).forecastCommands,
+  },
+  slurm: {
+    summary: 'Follow a study that was submitted with --slurm',
+    load: async () => [(await import('./slurm.js')).slurmCommand],
+  },
+  report: {
+    summary: "Redraw a run's report",
+    load: async () => [(await import('./report.js')).reportCommand(commandsOf)],
+  },
+  doctor: {
+    summary: 'Check the engines and devices',
+    load: async () => [(await import('./doctor.js')).doctorCommand],
+  },
 };
 
-const studies = [
-  ...diffusionCommands,
-  ...dataCommands,
-  ...portfolioCommands,
-  ...sdfCommands,
-  ...forecastCommands,
-];
-
-export const commands = [...studies, slurmCommand, reportCommand(studies), doctorCommand];
+/** The commands whose first word is `topic`. */
+export async function commandsOf(topic: string): Promise<Command[]> {
+  const commands = Object.hasOwn(topics, topic) ? await topics[topic].load() : [];
+  return commands.filter(({ name }) => name.split(' ')[0] === topic);
+}

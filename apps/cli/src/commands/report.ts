@@ -1,10 +1,8 @@
-import { existsSync } from 'node:fs';
 import { InputError } from '@factorlab/core';
 import { z } from 'zod';
 import { defineCommand, type Command } from '../command.js';
 
-/** `studies` are the commands whose runs it can redraw. */
-export const reportCommand = (studies: Command[]) =>
+export const reportCommand = (commandsOf: (topic: string) => Promise<Command[]>) =>
   defineCommand({
     name: 'report',
     description: "Redraw a finished run's report",
@@ -17,10 +15,10 @@ export const reportCommand = (studies: Command[]) =>
       ]);
       const folder = new RunFolder(args.dir);
       const { command } = await folder.record();
-      const study = studies.find(({ name }) => name === command);
+      const study = (await commandsOf(command.split(' ')[0])).find(({ name }) => name === command);
       const where = JSON.stringify(args.dir);
       if (!study?.report) throw new InputError(`${where} holds a run of "${command}", which has no report.`);
-      if (!existsSync(folder.file('summary.json'))) {
+      if (!folder.has('summary.json')) {
         throw new InputError(`The run in ${where} is unfinished. Run its command again to finish it.`);
       }
       const report = await writeReport(folder, await study.report(folder));
