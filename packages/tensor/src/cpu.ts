@@ -1,13 +1,16 @@
 // ONNX Runtime on the CPU: one step at a time, with each stage's rows spread over threads in small chunks.
+import type { Data } from './lane.js';
 import { makePlan } from './plan.js';
 import { mapValues } from './recorder.js';
 import { pick, type Arrays, type Results, type Runner, type Stage, type Work } from './stage.js';
 import { openLanes } from './threads.js';
 
-function addChunks(data: ArrayLike<number>, chunks: number): Float32Array {
-  const total = new Float32Array(data.length / chunks);
-  for (let at = 0; at < data.length; at += total.length) {
-    for (let i = 0; i < total.length; i++) total[i] += data[at + i];
+function addChunks(data: Data, chunks: number): Float32Array {
+  const { length } = data;
+  const total = new Float32Array(data.subarray(0, length / chunks));
+  for (let at = total.length; at < length; at += total.length) {
+    const chunk = data.subarray(at, at + total.length);
+    for (let i = 0; i < total.length; i++) total[i] += chunk[i];
   }
   return total;
 }

@@ -54,6 +54,8 @@ export async function openLane(plan: Plan): Promise<Lane> {
       interOpNumThreads: 1,
       // The higher levels fuse a sum into layer norm, which is slower than the two apart.
       graphOptimizationLevel: 'basic',
+      // It would undo the transposes of cpu-rewrites.ts.
+      extra: { optimization: { disable_specified_optimizers: 'GemmTransposeFusion' } },
       logSeverityLevel: 4,
     });
   const prelude = plan.prelude && (await open(plan.prelude));

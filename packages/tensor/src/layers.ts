@@ -29,7 +29,11 @@ function layer(
   });
 }
 
-const rowMean = (x: tf.Tensor) => tf.mul(tf.sum(x, -1, true), 1 / x.shape[x.rank - 1]);
+function rowMean(x: tf.Tensor): tf.Tensor {
+  const width = x.shape[x.rank - 1];
+  const means = tf.matMul(tf.fill([1, width], 1 / width), tf.reshape(x, [-1, width]), false, true);
+  return tf.reshape(means, x.shape.with(-1, 1));
+}
 
 /** x W + b, over the last axis of x. */
 export function linear(x: tf.Tensor, weight: tf.Tensor, bias: tf.Tensor): tf.Tensor {
@@ -71,6 +75,12 @@ export const gelu: (x: tf.Tensor) => tf.Tensor = layer(
   (dy, [x], [y]) => [tf.mul(dy, gateSlope(geluGate(x), tf.mul(y, tf.add(tf.mul(tf.square(x), 3 * B), A))))],
 );
 
+const flip = (x: tf.Tensor) => tf.transpose(x, [0, 2, 1]);
+
+/** a'b plus the outer product of two rows. As one more term of the product, that saves a pass over the result. */
+const productPlus = (a: tf.Tensor, b: tf.Tensor, rowOfA: tf.Tensor, rowOfB: tf.Tensor) =>
+  tf.matMul(tf.concat([a, rowOfA], 1), tf.concat([b, rowOfB], 1), true);
+
 /**
  * Multi-head self-attention over queries, keys and values of shape [batch, tokens, width].
  * `present`, of shape [batch, tokens], is 0 for padding, which no token then attends to, and 1 otherwise.
@@ -83,19 +93,25 @@ export function attention(
   present?: tf.Tensor,
 ): tf.Tensor {
   const [batch, tokens, width] = q.shape;
-  const byHead = (x: tf.Tensor) => tf.transpose(tf.reshape(x, [batch, tokens, heads, -1]), [0, 2, 1, 3]);
-  const penalty = present && tf.reshape(tf.mul(tf.sub(present, 1), 1e9), [batch, 1, 1, tokens]);
+  // Heads are [batch x heads, width / heads, tokens], since swapping the last two axes is the one fast transpose.
+  const byHead = (x: tf.Tensor) => tf.reshape(flip(x), [batch * heads, -1, tokens]);
+  const row = [batch * heads, 1, tokens];
+  const penalty =
+    present && tf.mul(tf.reshape(tf.sub(present, 1), [batch, 1, tokens]), tf.fill([heads, 1], 1e9));
   const attend = layer(
     (q, k, v) => {
-      const scores = tf.matMul(q, k, false, true);
-      const shares = tf.softmax(penalty ? tf.add(scores, penalty) : scores);
-      return [tf.matMul(shares, v), shares];
+      const scores = penalty
+        ? productPlus(q, k, tf.ones(row), tf.reshape(penalty, row))
+        : tf.matMul(q, k, true);
+      const shares = tf.softmax(scores);
+      return [flip(tf.matMul(shares, v, false, true)), shares];
     },
     (dy, [q, k, v], [y, shares]) => {
-      const dScores = tf.mul(shares, tf.sub(tf.matMul(dy, v, false, true), tf.sum(tf.mul(dy, y), -1, true)));
-      return [tf.matMul(dScores, k), tf.matMul(dScores, q, true), tf.matMul(shares, dy, true)];
+      const lessAverage = tf.matMul(tf.fill([batch * heads, 1, width / heads], -1), tf.mul(dy, y));
+      const dScores = tf.mul(shares, productPlus(dy, v, lessAverage, tf.ones(row)));
+      return [flip(tf.matMul(dScores, k, false, true)), tf.matMul(q, dScores), tf.matMul(dy, shares)];
     },
   );
   const mixed = attend(byHead(tf.mul(q, Math.sqrt(heads / width))), byHead(k), byHead(v));
-  return tf.reshape(tf.transpose(mixed, [0, 2, 1, 3]), q.shape);
+  return flip(tf.reshape(mixed, [batch, width, tokens]));
 }

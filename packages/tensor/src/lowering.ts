@@ -20,6 +20,12 @@ export function transpose(x: Value, perm: number[]): Value {
   return inOrder ? reshape(x, shape) : apply('Transpose', [x], shape, { perm });
 }
 
+/** Swaps the last two axes. */
+export function flip(x: Value): Value {
+  const axes = [...x.shape.keys()];
+  return transpose(x, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]);
+}
+
 export function elementwise(op: string, a: Value, b: Value): Value {
   return apply(op, [a, b], backend_util.assertAndGetBroadcastShape(a.shape, b.shape));
 }

@@ -1,7 +1,11 @@
 // Turns a function into ONNX models and the shared memory through which threads run them, a chunk of rows at a time.
-import { descendants, sizeOf, type Value } from './graph.js';
+
+import { CPU } from './cpu-rewrites.js';
+import { ancestors, descendants, sizeOf, type Value } from './graph.js';
 import type { Data, Plan, Port } from './lane.js';
+
 import { encodeModel, namer } from './onnx.js';
+import { rebuild } from './rebuild.js';
 import { mapValues } from './recorder.js';
 import { countOf, recordChunk, sketchOf, type Stage } from './stage.js';
 
@@ -30,8 +34,10 @@ export function makePlan(stage: Stage) {
   const count = countOf(stage);
   const chunkRows = count > 1 ? chooseChunkRows(stage, count) : 1;
   const chunks = count / chunkRows;
-  const { whole, byRow, outputs, values, perChunk } =
-    chunkRows > 1 ? recordChunk(stage, chunkRows) : sketchOf(stage);
+  const { whole, byRow, ...recorded } = chunkRows > 1 ? recordChunk(stage, chunkRows) : sketchOf(stage);
+  const outputs = rebuild(recorded.outputs, CPU);
+  const values = ancestors(Object.values(outputs));
+  const perChunk = descendants(values, Object.values(byRow));
 
   const nameOf = namer();
   const portOf = (value: Value, copies: number): Port => ({

@@ -13,7 +13,8 @@ import { describeWork } from '../src/work.js';
 /**
  * Operators with a float32 CUDA kernel at opset 20, from Microsoft's list (MIT licence) at
  * https://github.com/microsoft/onnxruntime/blob/008eeb96a1e2e8d5c23519a81a837f52b54d384b/docs/OperatorKernels.md
- * That revision is older than the pinned release. This is the part of it that a dense network might use.
+ * This is the part of it that a dense network might use. That revision is older than the pinned release, 1.31.1.
+ * The CUDA provider of 1.30.0 still registers every one.
  */
 const CUDA_KERNELS = `
   Abs Add ArgMax ArgMin Cast Ceil Clip Concat Cos CumSum Div Einsum Elu Equal Erf Exp Expand Flatten Floor Gather
