@@ -5,6 +5,7 @@ import {
   latestSection,
   memberIds,
   Random,
+  requireMemory,
   selectCharacteristics,
   slicePanel,
   type Distribution,
@@ -20,6 +21,9 @@ import { balancedNoise } from './noise.js';
 import { reverse } from './samplers.js';
 import { makeSchedule } from './schedule.js';
 import { planSampling, resolveSampling, type sampleSettings } from './settings.js';
+
+/** A model of unscaled returns does not keep their spread. This is that of a stock's month. */
+const RAW_SPREAD = 0.1;
 
 export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOptions, Job {
   /** Allow a date whose following return the model saw in training. Such a sample is not a forecast. */
@@ -72,16 +76,18 @@ export async function sampleDiffusion(
       `None of the model's assets can be held on ${panel.dates[t]}. Train it on this panel.`,
     );
   const tokens = tokenIds.length;
-  const { draws, balanced, steps } = planSampling(settings, tokens);
+  const { sampler, draws, balanced, steps } = planSampling(settings, model.settings, tokens);
+  requireMemory(100 * draws * tokens, 'Sampling', 'Lower `draws`.');
 
   const random = new Random(settings.seed, 'draws', panel.dates[t]);
   const noise = balanced ? balancedNoise(random, draws, tokens) : random.normals(draws * tokens);
   const schedule = makeSchedule(model.settings.schedule);
   const scaled = await reverse(denoiserOf(model, schedule, { tokens, values }), noise, {
     ...options,
-    sampler: settings.sampler,
+    sampler,
     steps,
     schedule,
+    spread: model.settings.scaleReturns ? 1 : RAW_SPREAD,
     random,
   });
   if (!scaled.every(Number.isFinite)) {

@@ -1,8 +1,8 @@
 // Reverse processes. They know nothing of the network, only a function that estimates the clean returns.
 import type { Job, Random } from '@factorlab/core';
 import { repeat, stage, tf, type EngineOptions, type Stage } from '@factorlab/tensor';
-import { logSignalToNoise, samplingLevels, type Schedule } from './schedule.js';
-import type { SampleSettings } from './settings.js';
+import { adams } from './adams.js';
+import { ancestral, ddim, dpmSolver, type Route } from './moves.js';
 
 /** The expected clean returns, given noisy ones. It works on tensors, which can stay on a device between levels. */
 export interface Denoiser {
@@ -13,63 +13,40 @@ export interface Denoiser {
   estimate: (noisy: tf.Tensor, level: Record<string, tf.Tensor>) => tf.Tensor;
 }
 
-/** A move to the next level is x' = a x + b clean + c (the previous clean) + d (fresh noise). */
-type Move = (
-  schedule: Schedule,
-  from: number,
-  to: number,
-  before: number | undefined,
-) => [number, number, number, number];
+const SAMPLERS = { adams, ancestral, ddim, 'dpm-solver': dpmSolver };
 
-/** Ho, Jain and Abbeel's posterior q(x_to | x_from, clean), which holds between any two levels. */
-const ancestral: Move = ({ alpha, sigma }, from, to) => {
-  const kept = alpha[from] / alpha[to];
-  const added = (1 - kept ** 2) / sigma[from] ** 2;
-  return [(kept * sigma[to] ** 2) / sigma[from] ** 2, alpha[to] * added, 0, sigma[to] * Math.sqrt(added)];
-};
-
-/** DDIM without fresh noise: keep the implied noise, and mix it with the clean estimate at the next level. */
-const ddim: Move = ({ alpha, sigma }, from, to) => {
-  const kept = sigma[to] / sigma[from];
-  return [kept, alpha[to] - kept * alpha[from], 0, 0];
-};
-
-/** DPM-Solver++ (2M): DDIM, with the clean estimate extrapolated to the middle of the move. */
-const dpmSolver: Move = (schedule, from, to, before) => {
-  const [a, b] = ddim(schedule, from, to, before);
-  if (before === undefined) return [a, b, 0, 0];
-  const [previous, here, next] = [before, from, to].map((t) => logSignalToNoise(schedule, t));
-  const reach = (next - here) / (here - previous) / 2;
-  return [a, b * (1 + reach), -b * reach, 0];
-};
-
-const MOVES = { ancestral, ddim, 'dpm-solver': dpmSolver };
-
-export interface Reverse extends EngineOptions, Job {
-  sampler: SampleSettings['sampler'];
-  /** Calls of the denoiser. */
-  steps: number;
-  schedule: Schedule;
+export interface Reverse extends Omit<Route, 'assets'>, EngineOptions, Job {
+  sampler: keyof typeof SAMPLERS;
   /** The source of the ancestral sampler's fresh noise. */
   random: Random;
 }
 
-/** One move, for any number of draws. */
-function moveStage({ tokens, describe, estimate }: Denoiser, size: number, noisy: boolean): Stage {
+/** One move, for any number of draws. `history` names the earlier slopes, newest first. */
+function moveStage(
+  { tokens, describe, estimate }: Denoiser,
+  draws: number,
+  history: string[],
+  noisy: boolean,
+): Stage {
   const level = Object.entries(describe(0)).map(([name, { length }]) => [name, [1, length]] as const);
-  const rows = ['x', 'previous', ...(noisy ? ['fresh'] : [])];
+  const others = ['x', ...history, ...(noisy ? ['fresh'] : [])];
+  const combine = (terms: tf.Tensor[], weights: tf.Tensor) =>
+    tf
+      .split(weights, terms.length)
+      .map((weight, i) => tf.mul(terms[i], weight))
+      .reduce((sum, term) => tf.add(sum, term));
   return stage<string, string>(
     {
-      inputs: { move: [4], ...Object.fromEntries(level) },
-      rows: Object.fromEntries(rows.map((name) => [name, [tokens]])),
-      count: size / tokens,
+      inputs: { ofSlope: [2], ofNext: [1 + others.length], ...Object.fromEntries(level) },
+      rows: Object.fromEntries(others.map((name) => [name, [tokens]])),
+      count: draws,
     },
     (inputs) => {
-      const clean = estimate(inputs.x, inputs);
-      const shares = tf.split(inputs.move, 4);
-      const terms = [inputs.x, clean, inputs.previous, ...(noisy ? [inputs.fresh] : [])];
-      const x = terms.map((term, i) => tf.mul(term, shares[i])).reduce((sum, term) => tf.add(sum, term));
-      return { x, previous: clean };
+      const slope = combine([inputs.x, estimate(inputs.x, inputs)], inputs.ofSlope);
+      return {
+        x: combine([slope, ...others.map((name) => inputs[name])], inputs.ofNext),
+        ...Object.fromEntries(history.map((name, i) => [name, i > 0 ? inputs[history[i - 1]] : slope])),
+      };
     },
   );
 }
@@ -80,36 +57,38 @@ export async function reverse(
   noise: Float64Array,
   options: Reverse,
 ): Promise<Float64Array> {
-  const { schedule, random, signal, onProgress } = options;
-  const levels = samplingLevels(schedule, options.steps);
-  // The last move is to the clean estimate itself.
-  const moves = levels.map((t, i) =>
-    i + 1 < levels.length ? MOVES[options.sampler](schedule, t, levels[i + 1], levels[i - 1]) : [0, 1, 0, 0],
-  );
-  const noisy = moves.some((move) => move[3] > 0);
+  const { random, signal, onProgress } = options;
+  const moves = SAMPLERS[options.sampler]({ ...options, assets: denoiser.tokens });
+  const noisy = moves.some((move) => move.noise > 0);
+  const memory = Math.max(...moves.map(({ shares }) => shares.length)) - 1;
+  const history = Array.from({ length: memory }, (_, i) => `slope${i + 1}`);
   function* inputsOf() {
-    for (const [i, move] of moves.entries()) {
+    for (const move of moves) {
       signal?.throwIfAborted();
+      const [newest, ...older] = move.shares;
       yield {
-        ...denoiser.describe(levels[i]),
-        move,
-        fresh: move[3] > 0 ? random.normals(noise.length) : noise,
+        ...denoiser.describe(move.level),
+        ofSlope: move.slope,
+        ofNext: [newest, move.keep, ...history.map((_, i) => older[i] ?? 0), ...(noisy ? [move.noise] : [])],
+        fresh: move.noise > 0 ? random.normals(noise.length) : noise,
       };
     }
   }
   let done = 0;
   function onSteps({ length }: unknown[]) {
     done += length;
-    onProgress?.({ stage: 'sampling', done, total: levels.length });
+    onProgress?.({ stage: 'sampling', done, total: moves.length });
   }
 
+  const carry = ['x', ...history];
   const loop = await repeat(
-    [moveStage(denoiser, noise.length, noisy)],
-    { carry: ['x', 'previous'] },
+    [moveStage(denoiser, noise.length / denoiser.tokens, history, noisy)],
+    { carry },
     options,
   );
   try {
-    const { x } = await loop.run({ x: noise, previous: noise }, inputsOf(), onSteps);
+    // Slopes from before the first pass have no share, so any finite numbers will do.
+    const { x } = await loop.run(Object.fromEntries(carry.map((name) => [name, noise])), inputsOf(), onSteps);
     return new Float64Array(x);
   } finally {
     await loop.dispose();

@@ -37,20 +37,26 @@ export function logSignalToNoise({ alpha, sigma }: Schedule, t: number): number 
   return Math.log(alpha[t] / sigma[t]);
 }
 
-/**
- * The `count` levels that a sampler visits, from the noisiest down, evenly spaced in ln(alpha / sigma).
- * A short run stops above the lowest levels, since the sampler's last jump covers them with less error than
- * wider spacing would bring.
- */
-export function samplingLevels(schedule: Schedule, count: number): number[] {
-  const first = Math.max(logSignalToNoise(schedule, NOISE_LEVELS - 1), -5);
-  const last = 1.5 + Math.log(count) / 2;
+/** `count` levels, from the noisiest down. The ith is the first that `reached` accepts, leaving room for the rest. */
+export function levelsAt(count: number, reached: (t: number, i: number) => boolean): number[] {
   const levels = [NOISE_LEVELS - 1];
   for (let i = 1; i < count; i++) {
-    const wanted = first + ((last - first) * i) / (count - 1);
     let t = levels[i - 1] - 1;
-    while (t > count - 1 - i && logSignalToNoise(schedule, t) < wanted) t--;
+    while (t > count - 1 - i && !reached(t, i)) t--;
     levels.push(t);
   }
   return levels;
+}
+
+/**
+ * Levels evenly spaced in ln(alpha / sigma), for returns whose standard deviation is near `spread`. A short run stops
+ * above the lowest levels, since the sampler's last jump covers them with less error than wider spacing would bring.
+ */
+export function samplingLevels(schedule: Schedule, count: number, spread: number): number[] {
+  const first = Math.max(logSignalToNoise(schedule, NOISE_LEVELS - 1), -5);
+  const last = 1.5 + Math.log(count) / 2;
+  return levelsAt(
+    count,
+    (t, i) => logSignalToNoise(schedule, t) >= first + ((last - first) * i) / (count - 1) - Math.log(spread),
+  );
 }

@@ -5,8 +5,8 @@ import { z } from 'zod';
 export const NOISE_LEVELS = 1000;
 
 const USUAL_STEPS = 1000;
-const USUAL_PASSES = { 'dpm-solver': 16, ddim: 200, ancestral: NOISE_LEVELS };
-/** The most returns (draws times assets) in one sample. Each takes about 60 bytes while sampling. */
+const USUAL_PASSES = { adams: 10, 'dpm-solver': 16, ddim: 200, ancestral: NOISE_LEVELS };
+/** The most returns (draws times assets) in one sample. */
 const MOST_RETURNS = 5e7;
 
 const preset = z
@@ -73,13 +73,20 @@ export const sampleSettings = z.object({
     .max(1e6)
     .optional()
     .describe('Scenarios for a date (default: twice the assets, at least 400)'),
-  sampler: z.enum(['dpm-solver', 'ddim', 'ancestral']).default('dpm-solver').describe('Reverse process'),
+  sampler: z
+    .enum(['auto', 'adams', 'dpm-solver', 'ddim', 'ancestral'])
+    .default('auto')
+    .describe(
+      'Reverse process; auto is adams for a model that predicts v of scaled returns, else dpm-solver',
+    ),
   samplingSteps: z
     .int()
     .min(1)
     .max(NOISE_LEVELS)
     .optional()
-    .describe('Network passes for a draw (default: 16 for dpm-solver, 200 for ddim, 1000 for ancestral)'),
+    .describe(
+      'Network passes for a draw (default: 10 for adams, 16 for dpm-solver, 200 for ddim, 1000 for ancestral)',
+    ),
   noise: z
     .enum(['auto', 'balanced', 'independent'])
     .default('auto')
@@ -145,24 +152,32 @@ export function resolveSampling(given: z.input<typeof sampleSettings>): SampleSe
   return parseSettings(sampleSettings, withPreset(given, PAPER_SAMPLING));
 }
 
-/** For this many assets: the number of draws, whether they are balanced, and the network passes for each. */
-export function planSampling(settings: SampleSettings, assets: number) {
+/** For a model and this many assets: the sampler, its passes, the number of draws and whether they are balanced. */
+export function planSampling(
+  settings: SampleSettings,
+  { target, scaleReturns }: Pick<TrainSettings, 'target' | 'scaleReturns'>,
+  assets: number,
+) {
+  // Adams leans on the first pass, where other models' estimates of the returns are mostly error.
+  const usual = target === 'v' && scaleReturns ? 'adams' : 'dpm-solver';
+  const sampler = settings.sampler === 'auto' ? usual : settings.sampler;
   const draws = settings.draws ?? Math.max(400, 2 * assets);
   if (draws * assets > MOST_RETURNS) {
     throw new InputError(
       `${draws} draws of ${assets} assets are over the limit of ${MOST_RETURNS} returns. Lower \`draws\`.`,
     );
   }
-  const possible = draws % 2 === 0 && draws >= 2 * assets && settings.sampler !== 'ancestral';
+  const possible = draws % 2 === 0 && draws >= 2 * assets && sampler !== 'ancestral';
   if (settings.noise === 'balanced' && !possible) {
     throw new InputError(
-      `Balanced noise needs the dpm-solver or ddim sampler and an even number of draws, at least ${2 * assets} for ` +
+      `Balanced noise needs a sampler other than ancestral, and an even number of draws, at least ${2 * assets} for ` +
         `${assets} assets. Change \`sampler\` or \`draws\`, or set \`noise\` to independent.`,
     );
   }
   return {
+    sampler,
     draws,
     balanced: possible && settings.noise !== 'independent',
-    steps: settings.samplingSteps ?? USUAL_PASSES[settings.sampler],
+    steps: settings.samplingSteps ?? USUAL_PASSES[sampler],
   };
 }

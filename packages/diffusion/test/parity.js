@@ -71,7 +71,7 @@ function trained(where, denoiser = 'transformer') {
   return models.get(key);
 }
 
-async function draws(model, where, sampler = 'dpm-solver') {
+async function draws(model, where, sampler = 'adams') {
   const options = { draws: 6, noise: 'independent', sampler, samplingSteps: 12, ...where };
   return (await sampleDiffusion(model, past, options)).scenarios;
 }
@@ -141,7 +141,7 @@ const checks = {
   gradients: [2e-5, () => network('gradient')],
   '50 training steps': [1e-4, training('transformer')],
   '50 training steps, implicit factors': [1e-4, training('implicit')],
-  'sampling, DPM-Solver': [1e-4, sampling('dpm-solver')],
+  'sampling, Adams': [1e-4, sampling('adams')],
   'sampling, ancestral, in batches': [1e-4, () => inSmallBatches(sampling('ancestral'))],
   'held-out loss, in batches': [
     1e-5,

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { balancedNoise } from '../src/noise.js';
 import { reverse } from '../src/samplers.js';
 import { makeSchedule, samplingLevels, TARGETS } from '../src/schedule.js';
-import { planSampling, resolveSampling } from '../src/settings.js';
+import { planSampling, resolveSampling, resolveTraining } from '../src/settings.js';
 
 const ASSETS = 4;
 const ids = ['a', 'b', 'c', 'd'];
@@ -49,15 +49,15 @@ const student = ({ alpha, sigma }) => ({
 
 async function draw(denoiser, sampler, scheduleName, noise) {
   const schedule = makeSchedule(scheduleName);
-  const { steps } = planSampling(resolveSampling({ sampler }), ASSETS);
+  const { steps } = planSampling(resolveSampling({ sampler }), resolveTraining({}), ASSETS);
   return fromScenarios(
     ids,
-    await reverse(denoiser(schedule), noise, { sampler, steps, schedule, random: new Random(2) }),
+    await reverse(denoiser(schedule), noise, { sampler, steps, schedule, spread: 1, random: new Random(2) }),
   );
 }
 
 describe.each(
-  ['ancestral', 'ddim', 'dpm-solver'].flatMap((sampler) => [
+  ['adams', 'ancestral', 'ddim', 'dpm-solver'].flatMap((sampler) => [
     [sampler, 'linear'],
     [sampler, 'cosine'],
   ]),
@@ -85,6 +85,55 @@ describe.each(
   });
 });
 
+/** What a sampler makes of a starting noise of 1, for independent normal returns. The answer is each one's deviation. */
+async function deviationsFound(deviations, assets, route) {
+  const schedule = makeSchedule('linear');
+  const variances = Array.from({ length: assets }, (_, i) => deviations[i % deviations.length] ** 2);
+  const denoiser = {
+    tokens: assets,
+    describe: (t) => ({
+      gains: variances.map(
+        (v) => (schedule.alpha[t] * v) / (schedule.alpha[t] ** 2 * v + schedule.sigma[t] ** 2),
+      ),
+    }),
+    estimate: (x, { gains }) => tf.mul(x, gains),
+  };
+  const found = await reverse(denoiser, new Float64Array(assets).fill(1), { schedule, spread: 1, ...route });
+  return deviations.map((deviation, i) => found[i] / deviation);
+}
+
+test.each([
+  [25, [0.3, 0.5, 1, 5]],
+  [200, [0.3, 0.5, 1, 3, 9]],
+  [3000, [0.5, 1, 3, 9, 27]],
+])('with %i assets, ten Adams passes find own risks and the market to 2%', async (assets, deviations) => {
+  for (const ratio of await deviationsFound(deviations, assets, { sampler: 'adams', steps: 10 })) {
+    expect(Math.abs(ratio - 1)).toBeLessThan(0.02);
+  }
+});
+
+test.each([40, 300, 1000])('%i Adams passes converge', async (steps) => {
+  for (const ratio of await deviationsFound([0.3, 1, 5], 3, { sampler: 'adams', steps })) {
+    expect(Math.abs(ratio - 1)).toBeLessThan(1e-3);
+  }
+});
+
+test('unscaled returns are sampled down to their own size', async () => {
+  const route = { sampler: 'dpm-solver', steps: 16, spread: 0.1 };
+  for (const ratio of await deviationsFound([0.05, 0.1, 0.8], 3, route)) {
+    expect(Math.abs(ratio - 1)).toBeLessThan(0.03);
+  }
+});
+
+test('a model that predicts noise, or unscaled returns, is not given to Adams unasked', () => {
+  const chosen = (training) => planSampling(resolveSampling({}), resolveTraining(training), ASSETS).sampler;
+  expect([{}, { target: 'noise' }, { scaleReturns: false }].map(chosen)).toEqual([
+    'adams',
+    'dpm-solver',
+    'dpm-solver',
+  ]);
+});
+
 test('the linear schedule ends at the signal of the DDPM paper', () => {
   expect(makeSchedule('linear').alpha[999] ** 2).toBeCloseTo(4.0358e-5, 8);
 });
@@ -92,7 +141,7 @@ test('the linear schedule ends at the signal of the DDPM paper', () => {
 test('any number of steps visits that many levels, from the noisiest down', () => {
   fc.assert(
     fc.property(fc.constantFrom('linear', 'cosine'), fc.integer({ min: 1, max: 1000 }), (name, count) => {
-      const levels = samplingLevels(makeSchedule(name), count);
+      const levels = samplingLevels(makeSchedule(name), count, 1);
       expect([levels.length, levels[0]]).toEqual([count, 999]);
       expect(levels.every((t, i) => t >= 0 && (i === 0 || t < levels[i - 1]))).toBe(true);
     }),

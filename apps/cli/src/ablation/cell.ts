@@ -90,7 +90,7 @@ const runCell: CellFunction<CellData, Model & { seed: number }, CellResult> = as
     sparsity: family === 'diffusion' ? data.settings.sparsity : 0,
   };
 
-  const { draws, steps: passes } = planSampling(settings, plan.assets);
+  const { draws, steps: passes } = planSampling(settings, settings, plan.assets);
   const costOf = (fit?: Fit) =>
     fit ? plannedSteps(settings, fit.end - fit.start) * settings.batch * EXAMPLE_COST : 0;
   const total = [plan.validation, ...plan.fits].reduce(

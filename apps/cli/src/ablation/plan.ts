@@ -84,7 +84,7 @@ export function planAblation(panel: Panel, settings: StudySettings): Plan {
   }
 
   const assets = Math.max(...formed.map((t) => panel.sections[t].members.length));
-  planSampling(settings, assets);
+  planSampling(settings, settings, assets);
   // Assets with short histories are left out of an implicit model, so only half are counted on.
   const mostImplicit = mostImplicitFactors(training, panel.sections[formed[0]].members.length / 2);
   const families: [Family, number[]][] = [

@@ -50,14 +50,11 @@ const studyFlags = z.object({
 export const ablateFlags = studyFlags.extend({ ...panelFlags, ...slurmSettings.shape });
 
 /** The demo's market and models are small, so that it is quick. */
-export const DEMO = { steps: 500, samplingSteps: 10 };
+export const DEMO_STEPS = 500;
 export const demoFlags = studyFlags.extend({
   factors: factors.default([1, 3, 9, 100]).describe('Values of k to try'),
   compareSparsity: compareSparsity.default(true),
-  steps: trainSettings.shape.steps.describe(`Optimiser steps (default: ${DEMO.steps})`),
-  samplingSteps: sampleSettings.shape.samplingSteps.describe(
-    `Network passes for a draw (default: ${DEMO.samplingSteps})`,
-  ),
+  steps: trainSettings.shape.steps.describe(`Optimiser steps (default: ${DEMO_STEPS})`),
   draws: sampleSettings.shape.draws.describe('Scenarios for a date (default: twice the assets)'),
   ...simulateSettings.shape,
   assets: simulateSettings.shape.assets.unwrap().default(60).describe('Assets listed on each date'),

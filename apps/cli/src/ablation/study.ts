@@ -15,7 +15,7 @@ import { tableText } from '../table.js';
 import type { CellData, CellResult } from './cell.js';
 import { findings, portfolioTable } from './findings.js';
 import { planAblation, type Model } from './plan.js';
-import { DEMO, type ablateFlags, type demoFlags, type StudySettings } from './settings.js';
+import { DEMO_STEPS, type ablateFlags, type demoFlags, type StudySettings } from './settings.js';
 import { runAverage, runBaselines } from './strategies.js';
 import { compareAll, recommend, summariseModel, summariseStrategy, type Truth } from './summary.js';
 
@@ -111,7 +111,7 @@ export async function ablate(call: Call<z.output<typeof ablateFlags>, 'panel'>):
 
 export function demo(call: Call<z.output<typeof demoFlags>>): Promise<Outcome> {
   const { epochs, assets } = call.settings;
-  const small = { ...DEMO, steps: epochs === undefined ? DEMO.steps : undefined, draws: 2 * assets };
+  const small = { steps: epochs === undefined ? DEMO_STEPS : undefined, draws: 2 * assets };
   const settings = resolve({ ...call, given: { ...small, ...call.given } });
   const { panel, truth } = simulateMarket(settings);
   const { name: frequency, periodsPerYear } = inferFrequency(panel.dates);

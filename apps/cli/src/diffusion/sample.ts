@@ -1,6 +1,6 @@
 import { comparePeriod, InputError, knownAt, latestSection, mean, period, type Panel } from '@factorlab/core';
 import { sampleDiffusion } from '@factorlab/diffusion';
-import { resolveSampling } from '@factorlab/diffusion/settings';
+import { planSampling, resolveSampling } from '@factorlab/diffusion/settings';
 import type { z } from 'zod';
 import type { Call, Outcome } from '../command.js';
 import { hashOf } from '../hash.js';
@@ -78,7 +78,7 @@ export async function sample(call: Call<z.output<typeof sampleFlags>, 'model' | 
       inSample: panel.dates[t] < model.training.to,
       assets: ids.length,
       draws: scenarios.length,
-      sampler: settings.sampler,
+      sampler: planSampling(settings, model.settings, ids.length).sampler,
       equalWeight: { mean: mean(drawn.mean), volatility: Math.sqrt(mean(drawn.covariance)) },
     };
     const text = [
