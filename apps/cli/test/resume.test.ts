@@ -78,6 +78,31 @@ describe('a killed run, run again, is an unbroken one', () => {
   });
 });
 
+test.each([
+  [
+    'backtest',
+    'portfolio backtest market.csv --window 12 --strategies equal-weight,empirical',
+    /empirical.*json$/,
+  ],
+  ['timing', 'forecast timing series.csv --features 8 --draws 2 --placebos 3', /draws-2-2.*json$/],
+])('a killed %s keeps its finished cell, and ends as an unbroken run', async (name, line, cell) => {
+  const random = new Random(1);
+  const years = Array.from({ length: 70 }, (_, t) => [1950 + t, random.normal(), 0.1 * random.normal()]);
+  writeFileSync(path('series.csv'), ['date,x,ret', ...years].join('\n'));
+  const alone = `${line} --threads 1 --out`;
+  const held = gate(path(`gate-${name}`), cell);
+  onTestFinished(held.open);
+  const { child, ended } = start(path(), `${alone} ${name}`.split(' '), held.env);
+  await held.reached();
+  child.kill('SIGKILL');
+  await ended;
+  const stamps = cellStamps(path(name));
+  expect(Object.keys(stamps)).toHaveLength(1);
+  for (const out of [name, `whole-${name}`]) json(`${alone} ${out}`);
+  expect(cellStamps(path(name))).toMatchObject(stamps);
+  expect(contents(path(name))).toEqual(contents(path(`whole-${name}`)));
+});
+
 test('the death of a cell process stops the run, and names the cell', async () => {
   const held = gate(path('gate'), /draw-2-.*json$/);
   onTestFinished(held.open);

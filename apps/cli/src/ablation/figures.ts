@@ -130,13 +130,13 @@ export function lossFigure(heading: Heading, curves: { name: string; losses: Los
 }
 
 export function importanceFigure(heading: Heading, importance: { name: string; weight: number }[]): Figure {
+  const data = importance.slice(0, 15);
   return {
     ...heading,
-    data: importance.slice(0, 15),
+    data,
     spec: {
       mark: { type: 'bar', color: '#0072b2' },
-      width: 330,
-      height: { step: 16 },
+      height: 16 * data.length,
       encoding: {
         x: { field: 'weight', type: 'quantitative', title: 'Length of its weight vector' },
         y: {

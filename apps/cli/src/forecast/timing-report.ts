@@ -148,8 +148,8 @@ function placeboSection({ placebo, strategies: [timing] }: TimingSummary): Page[
         {
           mark: { type: 'bar', color: '#0072b2' },
           encoding: {
-            x: { field: 'sharpe', bin: { maxbins: 20 }, title: 'Sharpe ratio' },
-            y: { aggregate: 'count', title: 'Simulations' },
+            x: { field: 'sharpe', bin: { maxbins: 20 }, title: 'Sharpe ratio', axis: { tickCount: 5 } },
+            y: { aggregate: 'count', title: 'Simulations', axis: { tickMinStep: 1 } },
           },
         },
         {

@@ -81,7 +81,7 @@ export async function backtestReport(folder: RunFolder): Promise<Page> {
     const heading = {
       id: `weights-${name}`,
       title: 'Weights through time',
-      caption: `The assets with the largest mean weight${stride > 1 ? `, on one date in ${stride}` : ''}.`,
+      caption: `The assets with the largest mean position${stride > 1 ? `, on one date in ${stride}` : ''}.`,
     };
     return {
       heading: name,

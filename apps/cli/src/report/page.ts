@@ -11,20 +11,29 @@ export interface Page {
 }
 
 const STYLE = `
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 1180px; margin: 0 auto; padding: 16px 20px 60px }
+body { font: 16px/1.5 system-ui, sans-serif; overflow-wrap: break-word; color: #1c2430; background: #fff; max-width: 1180px; margin: 0 auto; padding: 16px 16px 60px }
 h1 { font-size: 1.8em; line-height: 1.2 }
 h2 { font-size: 1.25em; margin-top: 2em; padding-top: .8em; border-top: 1px solid #dde2e8 }
-p { max-width: 80ch; overflow-wrap: anywhere }
-.table { overflow-x: auto; margin: 1em 0 }
+p { max-width: 80ch }
+/* A shadow at the edge shows that there is more to scroll to. The white patch scrolls in to cover it. */
+.table { overflow-x: auto; margin: 1em 0 1.5em; background: linear-gradient(#fff, #fff) right / 16px 100% no-repeat local,
+  linear-gradient(to left, #0004, #0000) right / 14px 100% no-repeat }
 table { border-collapse: collapse; font-size: .9em; font-variant-numeric: tabular-nums }
 th, td { padding: 5px 12px; text-align: right; white-space: nowrap; border-bottom: 1px solid #e6eaee }
 th { border-bottom-color: #8793a1 }
-th:first-child, td:first-child { text-align: left; padding-left: 0 }
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 460px), 1fr)); gap: 24px 32px }
+th:first-child, td:first-child { text-align: left; padding-left: 0; position: sticky; left: 0; background: #fff }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 400px), 1fr)); gap: 24px 32px }
 figure { margin: 0 }
-figure svg { max-width: 100%; height: auto }
+figure svg { display: block; width: 100%; max-width: 500px; height: auto }
+.mark-rect { shape-rendering: crispEdges }
 figcaption { font-size: .875em; color: #55606e; margin-bottom: 6px }
-figcaption b { display: block; font-size: 1.1em; color: #1c2430 }`;
+figcaption b { display: block; font-size: 1.1em; color: #1c2430 }
+@media (max-width: 600px) {
+  table { font-size: .8em }
+  th, td { padding: 5px 7px }
+  th { white-space: normal }
+  th:first-child, td:first-child { white-space: normal; overflow-wrap: anywhere; min-width: 8em }
+}`;
 
 const escape = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 const element = (tag: string, text: string) => `<${tag}>${escape(text)}</${tag}>`;

@@ -164,7 +164,7 @@ export async function curveReport(folder: RunFolder): Promise<Page> {
       {
         heading: 'The curves',
         text: [
-          'Lines are means over draws of the features, and bands run from the 10th to the 90th percentile of draws. All draws share one history, so the bands say nothing about luck over time. Low complexities have their own figures, at the end.',
+          'Lines are means over draws of the features, and bands run from the 10th to the 90th percentile of draws. All draws share one history, so the bands say nothing about luck over time. Low complexities have their own figures, at the end. Figures are numbered as in the paper.',
           UNSCALED,
         ],
         figures: curveFigures(2, high),

@@ -124,7 +124,7 @@ export function tailFigure(heading: Heading, strategies: Strategies, measures: D
               },
             },
           ],
-          mark: { type: 'text', align: 'left', dx: 8, fontSize: 10 },
+          mark: { type: 'text', align: 'left', dx: 8, fontSize: 12 },
           encoding: { y: { ...y, field: 'mean' }, text: { field: 'percentile' } },
         },
       ],

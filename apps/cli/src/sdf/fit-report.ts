@@ -14,9 +14,10 @@ import {
 } from './text.js';
 
 type Strategy = FitSummary['strategies'][number];
+type Column = [title: string, cell: (strategy: Strategy) => string];
 
 /** A row for each strategy, and a column for each of `columns`. */
-const tableOf = (strategies: Strategy[], columns: [string, (strategy: Strategy) => string][]): Table => ({
+const tableOf = (strategies: Strategy[], columns: Column[]): Table => ({
   head: ['Strategy', ...columns.map(([title]) => title)],
   rows: strategies.map((strategy) => [strategy.name, ...columns.map(([, cell]) => cell(strategy))]),
 });
@@ -25,7 +26,15 @@ export async function fitReport(folder: RunFolder): Promise<Page> {
   const summary = await folder.readJson<FitSummary>('summary.json');
   const { strategies, settings, comparison } = summary;
   const { meanGap } = strategies[0];
-  const gammas = [1, 2, 5] as const;
+  const welfare = (['certaintyEquivalent', 'scaledCertaintyEquivalent'] as const).flatMap(
+    (measure, isScaled) =>
+      ([1, 2, 5] as const)
+        .filter((gamma) => strategies.some((strategy) => strategy[`${measure}${gamma}`] != null))
+        .map((gamma): Column => [
+          `Gamma ${gamma}${isScaled ? ', scaled' : ''}`,
+          (strategy) => percent(strategy[`${measure}${gamma}`]),
+        ]),
+  );
   const proposition = meanGap && [
     `With hindsight of the factors' mean, basis pursuit's mean return less that of ridgeless is ${percent(meanGap.gap)}. ` +
       `The terms of Proposition 1, averaged over windows, are an omitted mean of ${meanGap.omittedMean.toPrecision(3)}, ` +
@@ -49,7 +58,7 @@ export async function fitReport(folder: RunFolder): Promise<Page> {
           dominanceTable('Comparison', [['Sparse against dense', comparison]]),
           tableOf(strategies, [
             ['Mean of worst 5%', ({ tailMean5 }) => percent(tailMean5, 1)],
-            ...([5, 25, 50, 75, 95] as const).map((at): [string, (s: Strategy) => string] => [
+            ...([5, 25, 50, 75, 95] as const).map((at): Column => [
               `${at}% quantile`,
               (s) => percent(s[`quantile${at}`], 1),
             ]),
@@ -59,17 +68,11 @@ export async function fitReport(folder: RunFolder): Promise<Page> {
       },
       {
         heading: 'Welfare',
-        text: ['Certainty equivalents per period, by risk aversion.', utilityNote(settings.targetVolatility)],
-        tables: [
-          {
-            head: ['Strategy', ...gammas.map(String), ...gammas.map((gamma) => `${gamma}, scaled`)],
-            rows: strategies.map((strategy) => [
-              strategy.name,
-              ...gammas.map((gamma) => percent(strategy[`certaintyEquivalent${gamma}`])),
-              ...gammas.map((gamma) => percent(strategy[`scaledCertaintyEquivalent${gamma}`])),
-            ]),
-          },
+        text: [
+          'Certainty equivalents per period, by risk aversion, gamma.',
+          utilityNote(settings.targetVolatility),
         ],
+        tables: [tableOf(strategies, welfare)],
       },
       {
         heading: 'What is selected',
