@@ -49,7 +49,7 @@ function wave(turns: tf.Tensor): tf.Tensor {
 
 const quarterBack = (turns: tf.Tensor) => tf.sub(turns, 0.25);
 
-function contract(features: tf.Tensor, { returns, loadings }: Slab): tf.Tensor[] {
+function contract(features: tf.Tensor, returns: tf.Tensor, loadings: tf.Tensor[]): tf.Tensor[] {
   const [blocks, count, assets] = features.shape;
   return [
     tf.matMul(returns, tf.reshape(features, [-1, assets]), false, true),
@@ -66,7 +66,7 @@ const cosine: FeatureMap = {
   bandwidths: (given) => given,
   phases: true,
   slot: (n) => n,
-  apply: (slab) => contract(wave(slab.turns), slab),
+  apply: ({ turns, returns, loadings }) => contract(wave(turns), returns, loadings),
 };
 
 /** cos(w'z), then sin(w'z). */
@@ -75,7 +75,17 @@ const pairs: FeatureMap = {
   angles: 512,
   phases: false,
   slot: (n) => (n % 2) * 512 + (n >> 1),
-  apply: (slab) => contract(wave(tf.concat([slab.turns, quarterBack(slab.turns)], 1)), slab),
+  apply({ turns, returns, loadings }) {
+    const halves = loadings.map((loading) => tf.split(loading, 2, 1));
+    const [cosines, sines] = [turns, quarterBack(turns)].map((angles, i) =>
+      contract(
+        wave(angles),
+        returns,
+        halves.map((half) => half[i]),
+      ),
+    );
+    return cosines.map((part, k) => (k === 0 ? tf.concat([part, sines[k]], 1) : tf.add(part, sines[k])));
+  },
 };
 
 const SIDE = 64;

@@ -151,7 +151,7 @@ export class BasisPursuit {
       if (!Number.isFinite(sum(scores))) throw new InputError(NOT_FINITE);
       const highest = largestSize(scores);
       const feasible = simplex.dual.map((y) => y / highest);
-      this.#pool = largestEntries(scores, Math.max(10 * this.months, scores.length / 80));
+      this.#pool = largestEntries(scores, Math.max(30 * this.months, scores.length / 80));
       if (highest <= OPTIMAL || !drawOnPool()) return feasible;
     }
   }
