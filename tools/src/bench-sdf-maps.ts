@@ -1,6 +1,6 @@
 // What product features cost in Sharpe ratio against cosine ones: at equal P, and at about equal time.
 import { parseArgs } from 'node:util';
-import { mean, performance, standardDeviation } from '@factorlab/core';
+import { mean, performance, standardError } from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import { sdfDraw } from '@factorlab/sdf';
 
@@ -44,7 +44,7 @@ for (const { featureMap, complexity } of cases) {
     tracks.forEach(({ returns }, k) => sharpes[k].push(performance(returns, 12).sharpe ?? NaN));
   }
   const [sparse, dense] = sharpes.map(
-    (each) => `${mean(each).toFixed(2)} ± ${(standardDeviation(each) / Math.sqrt(draws)).toFixed(2)}`,
+    (each) => `${mean(each).toFixed(2)} ± ${standardError(each)?.toFixed(2)}`,
   );
   const seconds = Number((process.cpuUsage(start).user / 1e6 / draws).toFixed(1));
   rows.push({

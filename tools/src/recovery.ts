@@ -9,8 +9,8 @@ const TRAINING_MONTHS = 120;
 const TEST_DATES = [121, 128, 135, 142, 149];
 const GAMMA = 100;
 
-function trueUtility(truth: Distribution, weights: ArrayLike<number>): number {
-  const moments = portfolioMoments(truth, Object.fromEntries(truth.ids.map((id, i) => [id, weights[i]])));
+function trueUtility(truth: Distribution, weights: Float64Array): number {
+  const moments = portfolioMoments(truth, weights);
   return moments.mean - (GAMMA / 2) * moments.variance;
 }
 

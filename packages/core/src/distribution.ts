@@ -30,11 +30,19 @@ export function fromScenarios(ids: readonly string[], scenarios: Float64Array): 
   return { ids, mean: means, covariance, scenarios };
 }
 
-/** The mean and variance of a portfolio's return. Weights are by id, and must be among the distribution's assets. */
+/**
+ * The mean and variance of a portfolio's return. Weights are in the order of the distribution's ids, or by id, in
+ * which case they must be among its assets.
+ */
 export function portfolioMoments(
   { ids, mean, covariance }: Distribution,
-  weights: Readonly<Record<string, number>>,
+  weights: Float64Array | Readonly<Record<string, number>>,
 ): { mean: number; variance: number } {
-  const w = Float64Array.from(ids, (id) => (Object.hasOwn(weights, id) ? weights[id] : 0));
+  const w =
+    weights instanceof Float64Array
+      ? weights
+      : Float64Array.from(ids, (id) => (Object.hasOwn(weights, id) ? weights[id] : 0));
+  if (w.length !== ids.length)
+    throw new InputError(`There are ${w.length} weights for ${ids.length} assets.`);
   return { mean: dot(w, mean), variance: dot(w, multiply(covariance, w)) };
 }

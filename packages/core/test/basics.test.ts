@@ -111,6 +111,8 @@ test('moments of scenarios match those worked by hand', () => {
     [4, 2, 2, 4],
   ]);
   expect(portfolioMoments(distribution, { a: 0.5, constructor: 0.5 })).toEqual({ mean: 3.5, variance: 3 });
+  expect(portfolioMoments(distribution, Float64Array.of(0.5, 0.5))).toEqual({ mean: 3.5, variance: 3 });
+  expect(() => portfolioMoments(distribution, Float64Array.of(1))).toThrow('1 weights for 2 assets');
   expect(portfolioMoments(distribution, { a: 1 })).toEqual({ mean: 3, variance: 4 });
 });
 

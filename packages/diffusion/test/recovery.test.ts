@@ -19,10 +19,7 @@ test.each([
     const [forecast, actual] = [await sampleDiffusion(model, knownAt(panel, 135)), truth(135)];
 
     const utility = (weights) => {
-      const moments = portfolioMoments(
-        actual,
-        Object.fromEntries(actual.ids.map((id, i) => [id, weights[i]])),
-      );
+      const moments = portfolioMoments(actual, weights);
       return moments.mean - 50 * moments.variance;
     };
     const [ours, oracle] = [forecast, actual].map((moments) =>

@@ -71,7 +71,7 @@ function describeForecast(
     ids,
     mean: [...forecast.mean],
     outcome: Array.from(outcome, (value) => (Number.isNaN(value) ? null : value)),
-    variance: portfolioMoments(forecast, Object.fromEntries(ids.map((id, i) => [id, weights[i]]))).variance,
+    variance: portfolioMoments(forecast, Float64Array.from(weights)).variance,
     equalWeightVariance: mean(forecast.covariance),
     scores: scoreScenarios(forecast.scenarios, outcome),
   };

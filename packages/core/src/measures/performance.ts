@@ -1,4 +1,4 @@
-import { mean, standardDeviation } from '../statistics.js';
+import { mean, standardError } from '../statistics.js';
 import {
   checkedReturns,
   checkPeriodsPerYear,
@@ -53,12 +53,12 @@ export function performance(returns: ArrayLike<number>, periodsPerYear: number):
   checkPeriodsPerYear(periodsPerYear);
   const series = checkedReturns(returns);
   const periods = series.length;
-  const errorOfMean = (values: Float64Array) => standardDeviation(values) / Math.sqrt(periods);
+
   const annualise = (ratio: number) => finiteOrNull(ratio * Math.sqrt(periodsPerYear));
 
   const centre = mean(series);
   const volatility = volatilityOf(series);
-  const varianceError = errorOfMean(series.map((value) => (value - centre) ** 2));
+  const varianceError = standardError(series.map((value) => (value - centre) ** 2)) ?? NaN;
   const { sharpe, influence } = sharpeInfluence(series);
   const downside = Math.sqrt(mean(series.map((value) => Math.min(value, 0) ** 2)));
   const annualReturn = Math.expm1((logWealth(series)[periods - 1] * periodsPerYear) / periods);
@@ -71,7 +71,7 @@ export function performance(returns: ArrayLike<number>, periodsPerYear: number):
     // Two returns lie equally far from their mean, so they say nothing about this error.
     volatilityStandardError: periods > 2 ? finiteOrNull(varianceError / (2 * volatility)) : null,
     sharpe: annualise(sharpe),
-    sharpeStandardError: annualise(errorOfMean(influence)),
+    sharpeStandardError: annualise(standardError(influence) ?? NaN),
     sortino: annualise(centre / downside),
     calmar: finiteOrNull(annualReturn / drawdown),
     maxDrawdown: drawdown,
