@@ -1,11 +1,10 @@
-import { InputError } from '@factorlab/core';
+import { DAY, InputError } from '@factorlab/core';
 import { place, type Coded, type Columns } from './source.js';
 
 // A day is a count of days since 1970-01-01.
 
 export type DateOrder = 'dmy' | 'mdy';
 
-const DAY = 86_400_000;
 const MONTHS = 'january february march april may june july august september october november december'.split(
   ' ',
 );

@@ -15,6 +15,8 @@ interface Parquet {
   rows: number;
 }
 
+const INSTANT = 'TIMESTAMP WITH TIME ZONE';
+
 /** Node waits on at most four queries at once. */
 const LANES = Math.min(4, availableParallelism());
 
@@ -25,7 +27,10 @@ export function openParquet(file: string, options: Opening): Promise<Source> {
     const empty = await connection.runAndReadAll(`FROM ${table} LIMIT 0`);
     const types = empty.columnTypes().map(String);
     const fields = await arrowFields(connection, path);
-    const columns = empty.columnNames().map((name, j) => describe(name, types[j], fields.at(j)));
+    const instants = fields.length > 0 ? [] : await sparkTimes(connection, path);
+    const columns = empty
+      .columnNames()
+      .map((name, j) => describe(name, instants.includes(name) ? INSTANT : types[j], options, fields.at(j)));
     const from = `${table} AS t(${columns.map((_, j) => `c${j}`).join()})`;
     const rows = Number((await connection.runAndReadAll(`SELECT count(*) FROM ${from}`)).value(0, 0));
     const asNumber = (j: number) =>
@@ -66,16 +71,24 @@ async function arrowFields(connection: DuckDBConnection, path: string): Promise<
   return schema ? tableFromIPC(Buffer.from(String(schema), 'base64')).schema.fields : [];
 }
 
-function describe(given: string, type: string, field?: Field): TypedColumn {
+/** The columns in Spark's old type for instants, which DuckDB takes for times on a clock. */
+async function sparkTimes(connection: DuckDBConnection, path: string): Promise<string[]> {
+  const found = await connection.runAndReadAll(
+    `SELECT name FROM parquet_schema(${path}) WHERE type = 'INT96'`,
+  );
+  return found.getRows().flat().map(String);
+}
+
+function describe(given: string, type: string, { timeZone }: Opening, field?: Field): TypedColumn {
   // DuckDB renames a column that has no name, or that differs from another only in case.
   const name = field?.name ?? given;
   const period = field && periodSpeller(field);
   if (period) return { name, numeric: false, spell: period };
   if (type === 'DATE') return { name, numeric: false, spell: spellDate };
   if (/^TIMESTAMP[\w ]*$/.test(type)) {
-    const zone =
-      (field?.type as Timestamp | undefined)?.timezone ?? (type.endsWith('ZONE') ? '+00:00' : null);
-    return { name, numeric: false, spell: timeSpeller(zone) };
+    const stored = (field?.type as Timestamp | undefined)?.timezone;
+    if (stored || type !== INSTANT) return { name, numeric: false, spell: timeSpeller(stored) };
+    return { name, numeric: false, spell: timeSpeller(timeZone ?? '+00:00'), zoneless: !timeZone };
   }
   if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE)$/.test(type))
     return { name, numeric: true, spell: String };

@@ -3,6 +3,14 @@ import { z } from 'zod';
 
 const name = z.string().min(1).optional();
 
+function isTimeZone(timeZone?: string): boolean {
+  try {
+    return !timeZone || Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 /** How the cells of any file are read. */
 export const tableSettings = z.object({
   table: name.describe(
@@ -16,6 +24,11 @@ export const tableSettings = z.object({
     .enum(['dmy', 'mdy'])
     .optional()
     .describe('Day or month first, for dates that could be read either way, such as 01/02/2020'),
+  timeZone: name
+    .refine(isTimeZone, 'expected a zone such as UTC or Asia/Tokyo')
+    .describe(
+      'Zone in which to date Parquet timestamps that were saved without theirs, as Spark and DuckDB save them',
+    ),
 });
 
 /** How a file's rows are tied to assets and dates. */
@@ -38,9 +51,7 @@ export const readSettings = rowSettings.extend({
   riskFreeUnits: z
     .enum(['decimal', 'percent', 'yearly-decimal', 'yearly-percent'])
     .optional()
-    .describe(
-      'How a file of risk-free rates is written (default: decimals per period, if the values bear that out)',
-    ),
+    .describe("How a file of risk-free rates is written; French's and Goyal's files need none"),
   screens: z.boolean().default(true).describe('Apply the JKP screens for which the file has columns'),
   country: z.string().min(1).default('USA').describe('Country to keep, where the file has an excntry column'),
   dropNano: z.boolean().default(false).describe('Drop nano caps, where the file has a size_grp column'),

@@ -1,4 +1,5 @@
 // Times in Arrow and Parquet are numbers, and these spell them as the user saw them.
+import { DAY } from '@factorlab/core';
 import type { Field } from 'apache-arrow';
 import { isoDate, monthEnd } from './dates.js';
 
@@ -21,6 +22,16 @@ export function timeSpeller(zone?: string | null): Spell {
     const offset = Number(`${sign}1000`) * (3600 * +hours + 60 * +minutes + +seconds);
     return `${clock(time + offset)}${sign}${hours}:${minutes}`;
   };
+}
+
+/**
+ * Whether instants that stand for days might have other dates where they were saved than in UTC. Days have one time of
+ * day, or a few as the clocks change. A whole hour before 10:00 UTC is midnight in the Americas, or a close in Asia.
+ */
+export function needsZone(times: Float64Array): boolean {
+  const hours = new Set(times.map((time) => (time - DAY * Math.floor(time / DAY)) / 3_600_000));
+  hours.delete(NaN);
+  return hours.size <= 3 && [...hours].some((hour) => hour >= 10 || !Number.isInteger(hour));
 }
 
 export const spellDate: Spell = (time) => timeSpeller()(time).slice(0, 10);

@@ -2,6 +2,7 @@
 import { InputError, requireMemory, type Job } from '@factorlab/core';
 import { isGap, mostlyText, parseNumber } from './numbers.js';
 import { place, type Coded, type Columns, type Opening, type Request, type Source } from './source.js';
+import { needsZone } from './times.js';
 
 export interface TypedColumn {
   name: string;
@@ -9,6 +10,8 @@ export interface TypedColumn {
   numeric: boolean;
   /** The text of a value as `scan` gives it. A column that `scan` cannot give exactly has none. */
   spell?: (value: number) => string;
+  /** Whether it holds instants whose time zone is unknown. */
+  zoneless?: boolean;
 }
 
 export type Visit = (start: number, vectors: (Float32Array | Float64Array)[]) => void;
@@ -84,6 +87,12 @@ async function readColumns(typed: Typed, request: Request, options: Opening): Pr
     scanned.forEach((j, k) => values.get(j)!.set(vectors[k], start));
   });
   for (const j of texts) {
+    if (types[j].zoneless && needsZone(values.get(j)!)) {
+      throw new InputError(
+        `${place(file)}: column ${JSON.stringify(types[j].name)} was saved without its time zone, on which its dates depend. ` +
+          'Set `timeZone` to the zone in which it was saved, such as Asia/Tokyo, or to UTC.',
+      );
+    }
     const coded = types[j].spell
       ? encode(values.get(j)!, (cell) => textOf(types[j], cell))
       : await typed.words(j);

@@ -4,10 +4,11 @@ import { Worker } from 'node:worker_threads';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { Sheet } from 'read-excel-file/node';
 import { openDelimited } from './delimited.js';
+import { uncalculatedCell, type Parts } from './formulas.js';
 import { damaged, findColumn, place, type Opening, type Source } from './source.js';
 
 /** Opens a sheet as the CSV text that it would be saved as, so that titles, gaps and notes follow the same rules. */
-export async function openWorkbook(file: string, options: Opening): Promise<Source> {
+export async function openWorkbook(file: string, part: Parts, options: Opening): Promise<Source> {
   const all = await readSheets(file).catch((error) => {
     throw damaged(file, 'a workbook', error);
   });
@@ -21,8 +22,15 @@ export async function openWorkbook(file: string, options: Opening): Promise<Sour
       `${place(file)} has no sheet ${JSON.stringify(table)}. Set \`table\` to one of ${quoteNames(names, 20)}.`,
     );
   }
+  const uncalculated = await uncalculatedCell(part, sheet.sheet);
+  if (uncalculated !== undefined) {
+    throw new InputError(
+      `${place(file, `cell ${uncalculated} of sheet ${JSON.stringify(sheet.sheet)}`)}: the formula has never been calculated, so it has no value. ` +
+        'Open the workbook in a spreadsheet program, recalculate it and save it, or write values in place of formulas.',
+    );
+  }
   const spell = (cell: unknown) => {
-    if (cell instanceof Date) return cell.toJSON()?.slice(0, 10) ?? '#VALUE!';
+    if (cell instanceof Date) return spellTime(cell);
     if (typeof cell === 'string') return `"${cell.replaceAll('"', '""').replace(/[\r\n]+/g, ' ')}"`;
     if (cell === null) return '';
     return decimal === 'point' ? JSON.stringify(cell) : `"${JSON.stringify(cell).replace('.', ',')}"`;
@@ -32,6 +40,12 @@ export async function openWorkbook(file: string, options: Opening): Promise<Sour
     { file, format: 'xlsx', bytes: () => [[text, 1]] },
     { ...options, table: undefined, decimal },
   );
+}
+
+/** A time is stored as a fraction of a day, which the reader rounds down: 09:31 may come as 09:30:59.999. */
+function spellTime(cell: Date): string {
+  const time = new Date(cell.getTime() + Number(cell.getUTCMilliseconds() === 999));
+  return time.toJSON()?.replace(/(T00:00:00\.000)?Z/, '') ?? '#VALUE!';
 }
 
 /**

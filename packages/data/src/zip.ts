@@ -17,7 +17,13 @@ export async function openZip(file: string, options: Opening): Promise<Source> {
     if (sum(entries.map(({ uncompressedSize }) => uncompressedSize)) > LARGEST_WORKBOOK) {
       throw new InputError(`${place(file)} is a workbook of over 100 MB unpacked. Save the sheet as CSV.`);
     }
-    return (await import('./workbook.js')).openWorkbook(file, options);
+    const part = async (name: string) => {
+      const entry = entries.find(({ fileName }) => fileName === name);
+      const pieces: Buffer[] = [];
+      for await (const [piece] of entry ? unpack(file, entry) : []) pieces.push(piece);
+      return Buffer.concat(pieces).toString();
+    };
+    return (await import('./workbook.js')).openWorkbook(file, part, options);
   }
   const tables = entries.filter(({ fileName }) => TABLE.test(fileName));
   const names = tables.map(({ fileName }) => fileName);

@@ -38,6 +38,43 @@ test('a time keeps its zone', async () => {
   expect((await readTable(saved('panel-tokyo.parquet'))).text('date')[0]).toBe('2019-11-30 00:00:00+09:00');
 });
 
+describe('a Parquet time that was saved without its zone', () => {
+  const datesOf = async (times, options?) => {
+    const file = await saveParquet(`SELECT unnest([${times}]) AS date, 0.01 AS ret`);
+    return (await readPanel(file, options)).dates;
+  };
+
+  test('is not moved to the day before', async () => {
+    expect(await refusal(readPanel(saved('spark.parquet')))).toMatch(/"date".*`timeZone`/);
+    expect(content(await readPanel(saved('spark.parquet'), { timeZone: 'Asia/Tokyo' }))).toEqual(clean);
+    const london = "TIMESTAMPTZ '2020-03-01 00:00:00+00', TIMESTAMPTZ '2020-04-01 00:00:00+01'";
+    expect(await refusal(datesOf(london))).toMatch(/`timeZone`/);
+    expect(await datesOf(london, { timeZone: 'Europe/London' })).toEqual(['2020-03-01', '2020-04-01']);
+    expect(await refusal(datesOf(london, { timeZone: 'London' }))).toMatch(/`timeZone`: expected a zone/);
+  });
+
+  test.each(["TIMESTAMP '# 23:00:00'", "TIMESTAMPTZ '# 00:00:00+00'", "TIMESTAMPTZ '# 00:00:00-05'"])(
+    'needs no flag if it is like %s',
+    async (time) => {
+      const dates = ['2020-01-01', '2020-02-01'];
+      expect(await datesOf(dates.map((date) => time.replace('#', date)))).toEqual(dates);
+    },
+  );
+});
+
+test('a formula gives its saved value, and is refused if it has none', async () => {
+  const read = (table) => readTable(saved('formulas.xlsx'), { table });
+  for (const sheet of ['P&L', 'Zero'])
+    expect(await refusal(read(sheet))).toContain(`cell C3 of sheet "${sheet}": the formula has never been`);
+  expect([...(await read('Saved')).numbers('b')]).toEqual([0.02, 0.04]);
+  expect([...(await read('Blank')).numbers('b')]).toEqual([0.02, NaN]);
+});
+
+test("a workbook's times keep their minutes", async () => {
+  const times = (await readTable(saved('formulas.xlsx'), { table: 'Minutes' })).times('time');
+  expect([...times]).toEqual(Array.from({ length: 20 }, (_, k) => Date.UTC(2020, 0, 31, 23, 50 + k)));
+});
+
 test('a long Feather file is read whole', async () => {
   const values = (await readTable(saved('long.feather'))).numbers('x');
   expect(values).toHaveLength(100_000);

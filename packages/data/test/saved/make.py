@@ -1,6 +1,8 @@
 """Saves one small panel in the ways that people do. Run it in this folder, with pandas, pyarrow and openpyxl."""
 
 import decimal
+import io
+import re
 import zipfile
 
 import numpy as np
@@ -8,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.feather as feather
+import pyarrow.parquet as pq
 
 dates = pd.to_datetime(["2019-11-30", "2019-11-30", "2019-12-31", "2019-12-31"])
 panel = pd.DataFrame(
@@ -64,3 +67,27 @@ pd.DataFrame({**periods, **ends}).to_parquet("periods.parquet")
 # Long enough for several LZ4 blocks and record batches.
 row = np.arange(100_000)
 pd.DataFrame({"x": np.where(row % 7 == 0, np.nan, row % 13)}).to_feather("long.feather")
+
+# Tokyo's midnights, in Spark's old type and with no Arrow schema to keep their zone.
+tokyo = pa.Table.from_pandas(typed["tokyo"], preserve_index=False)
+pq.write_table(tokyo, "spark.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+
+# openpyxl gives a formula no value. The next three sheets are edited to hold what other writers give one.
+book = openpyxl.Workbook()
+book.remove(book.active)
+for name in ["P&L", "Zero", "Saved", "Blank"]:
+    sheet = book.create_sheet(name)
+    for row in [["date", "a", "b"], ["2020-01", 0.01, 0.02], ["2020-02", 0.02, "=B3*2"]]:
+        sheet.append(row)
+sheet = book.create_sheet("Minutes")
+for row in [["time"], *([time] for time in pd.date_range("2020-01-31 23:50", periods=20, freq="min"))]:
+    sheet.append(row)
+book.save(whole := io.BytesIO())
+cells = {
+    "xl/worksheets/sheet2.xml": '<c r="C3"><f>B3*2</f><v>0</v></c>',
+    "xl/worksheets/sheet3.xml": '<c r="C3"><f t="shared" si="0"/><v>0.04</v></c>',
+    "xl/worksheets/sheet4.xml": '<c r="C3" t="str"><f>""</f><v></v></c>',
+}
+with zipfile.ZipFile(whole) as parts, zipfile.ZipFile("formulas.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+    for name in parts.namelist():
+        archive.writestr(name, re.sub('<c r="C3">.*?</c>', cells.get(name, r"\g<0>"), parts.read(name).decode()))
