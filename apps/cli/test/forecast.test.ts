@@ -23,7 +23,7 @@ describe('timing', { timeout: 60_000 }, () => {
 
   test('draws run as cells, resume, and repeat from the record', () => {
     const command = 'forecast timing months.csv --features 24 --draws 3 --placebos 5 --out draws';
-    const first = json(`${command} --threads 2`);
+    const first = json(`${command} --threads 2 --device auto --engine onnx`);
     rmSync(path('draws/cells', readdirSync(path('draws/cells'))[1]));
     const again = run(`${command} --threads 1 --json`);
     expect(again.stderr).toContain('2 of 3 cells');
@@ -47,8 +47,10 @@ describe('timing', { timeout: 60_000 }, () => {
     expect(plain.comparisons.slice(1)).toMatchObject([{ name: '<b>mine', rows: 40, loss: 0 }]);
     expect(read('plain/report.html')).not.toContain('<b>mine');
 
-    const lagged = months.slice(1).map(([date, , ret], t) => [date.replaceAll('-', ''), signal[t], ret]);
-    write('lagged.csv', [HEAD, ...lagged.toReversed()]);
+    const lagged = months
+      .slice(1)
+      .map(([date, , ret], t) => [date.replaceAll('-', ''), signal[t], ret, 'checked']);
+    write('lagged.csv', [[...HEAD, 'remarks'], ...lagged.toReversed()]);
     expect(json(`forecast timing lagged.csv ${linear} --lagged`).strategies).toEqual(plain.strategies);
   });
 

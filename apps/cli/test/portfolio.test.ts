@@ -65,6 +65,26 @@ describe('portfolio optimize', () => {
     );
   });
 
+  test('a group is one group however it is typed', () => {
+    write({
+      'typed.csv': ['id,group', 'A,Tech', 'B,TECH.', 'C,energy'],
+      'cap.csv': ['group,max', 'tech,0.6'],
+    });
+    const line =
+      'portfolio optimize --scenarios draws.csv --gamma 0 --groups typed.csv --group-limits cap.csv';
+    expect(json(line).weights.C).toBeCloseTo(0.4, 14);
+  });
+
+  test.each([
+    [`${moments} --held`, ['id,weight', 'A,0.25', '=B,0.25', 'Total,0.5'], /"Total" that adds up the others/],
+    [`${moments} --held`, ['id,weight', 'A,0.5', ',0.5'], /no id on row 2/],
+    [`${moments} --held`, ['weight', '0.4', '0.6'], /no column of ids/],
+    ['portfolio optimize --scenarios', ['draw,A', '1,0.1', '2,0', 'Average,0.05'], /not a scenario/],
+  ])('%s refuses a row that is not what it seems (%#)', (line, lines, message) => {
+    write({ 'odd.csv': lines });
+    expect(refusal(`${line} odd.csv`)).toMatch(message);
+  });
+
   test.each([
     [['id,A,=B', 'A,0.04,', '=B,,0.01'], '', /covariance of "=B", "A" is NaN/],
     [['id,A,=B', 'A,0.04,0.03', '=B,0.03,0.01'], '', /negative eigenvalue/],
@@ -139,6 +159,21 @@ describe('portfolio backtest', () => {
     expect(json(`${backtest} --strategies factor-model`).test.periods).toBe(36);
     expect(refusal(`${backtest} --window 60`)).toMatch(/waits for 60 periods.*--window/);
   });
+
+  test.each([
+    [1, 'daily', 252],
+    [7, 'weekly', 52],
+  ])(
+    'says how it annualises dates %i days apart, and names no device without a model',
+    (gap, name, periods) => {
+      write({
+        'spaced.csv': ['date,A', ...[1, -2, 3, 1].map((move, t) => `2020-03-${2 + gap * t},${move / 100}`)],
+      });
+      const { stdout, stderr } = run('portfolio backtest spaced.csv --strategies equal-weight');
+      expect(stdout).toContain(`${name} total returns, and Sharpe ratios are annualised by ${periods}.`);
+      expect(stderr).not.toContain('Device');
+    },
+  );
 
   test('a failed solve stops the run with its date', () => {
     expect(refusal(`${backtest} --max-weight 0.01 --out failed`)).toMatch(

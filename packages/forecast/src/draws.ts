@@ -2,6 +2,7 @@
 import { addScaled, mean, Random, standardDeviation, type Job } from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
 import { fitOf, scoreOf, type Fit, type TimingScore } from './scores.js';
+import type { Engine } from './settings.js';
 import { isWide, pairedAngles, walkForward } from './walk.js';
 
 /** What some draws add up to. It survives JSON. */
@@ -25,14 +26,14 @@ export function placeboTargets({ target, settings }: TimingProblem): Float64Arra
 /** Walks the whole grid forward for the draws numbered from `first` up to, but not including, `end`. */
 export async function timingDraws(
   problem: TimingProblem,
-  { first, end, onProgress, signal }: { first: number; end: number } & Job,
+  { first, end, engine, onProgress, signal }: { first: number; end: number } & Engine & Job,
 ): Promise<DrawBatch> {
   const { x, target, variants, headline, settings } = problem;
   const { model, window, expanding, bandwidth, seed } = settings;
   const [width, most] = [x.length / target.length, variants[variants.length - 1].features];
   const products =
     model === 'rff' && !expanding && isWide(most, window)
-      ? await (await import('./products.js')).compileProducts(window, width)
+      ? await (await import('./products.js')).compileProducts(window, width, { engine })
       : undefined;
   const walk = { x, target, window, expanding, variants, products, signal };
   const placebos = { of: headline, targets: placeboTargets(problem) };

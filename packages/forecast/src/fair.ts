@@ -15,7 +15,7 @@ import type { z } from 'zod';
 import { compareAll, type Comparison } from './inference.js';
 import { lafoLosses, linearGap, movingAverageGap, networkGap, reachOf, STRETCH } from './lafo.js';
 import { checkPrices, type PriceData, type Series } from './series.js';
-import { fairValueSettings } from './settings.js';
+import { fairValueSettings, type Engine } from './settings.js';
 
 /** The usual measures are after costs. */
 export interface Trading extends Performance {
@@ -55,7 +55,7 @@ export function positionsOf(gap: Float64Array, band: number): Float64Array {
 /** A caller's forecasts are fair values, each on the bar at whose close it was known. */
 export async function fairValue(
   data: PriceData,
-  options: z.input<typeof fairValueSettings> & Job = {},
+  options: z.input<typeof fairValueSettings> & Engine & Job = {},
 ): Promise<FairValueResult> {
   const settings = parseSettings(fairValueSettings, options);
   const prices = checkPrices(data);

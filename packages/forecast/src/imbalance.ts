@@ -1,5 +1,5 @@
 // What an order book and its flow of orders show at each moment, from the past alone.
-import { InputError } from '@factorlab/core';
+import { DAY, InputError } from '@factorlab/core';
 import { checkLengths, tabulate } from './series.js';
 
 export interface Book {
@@ -19,8 +19,6 @@ export interface Orders {
   sizes: ArrayLike<number>;
   rejected: ArrayLike<boolean>;
 }
-
-const DAY = 86_400_000;
 
 /** (buy - sell) / (buy + sell), and 0 where there is neither. */
 export const imbalance = (buy: number, sell: number) => (buy + sell > 0 ? (buy - sell) / (buy + sell) : 0);

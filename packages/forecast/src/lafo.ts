@@ -2,7 +2,7 @@
 import { addScaled, dot, gram, multiply, Random, ridge, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { tabulate } from './series.js';
-import type { fairValueSettings } from './settings.js';
+import type { Engine, fairValueSettings } from './settings.js';
 
 export type LafoSettings = z.output<typeof fairValueSettings>;
 type Loss = Pick<LafoSettings, 'average' | 'smoothness' | 'differences'>;
@@ -80,7 +80,7 @@ export async function networkGap(
   base: Float64Array,
   split: number,
   settings: LafoSettings,
-  { onProgress, signal }: Job,
+  { engine, onProgress, signal }: Engine & Job,
 ): Promise<Float64Array> {
   const { compile, tf } = await import('@factorlab/tensor');
   const { lookback, hidden, steps, seed } = settings;
@@ -113,7 +113,7 @@ export async function networkGap(
       };
       return { extra: layers(weights), gradient: tf.grad(loss)(weights) };
     },
-    { device: 'cpu', threads: 1 },
+    { engine, device: 'cpu', threads: 1 },
   );
 
   const random = new Random(seed, 'fair-value');

@@ -4,6 +4,7 @@
 // the terms: rows a and b meet in window t as the sum over features p of (S[a, p] S[b, p]) / variance[t, p]. So each
 // pair of rows is multiplied once, and one matrix product with the precisions gives its entry in every window.
 import { compile, tf } from '@factorlab/tensor';
+import type { Engine } from './settings.js';
 import { kernelWeigher, type Weigher } from './weights.js';
 
 /** Features in one run of the program. */
@@ -72,7 +73,7 @@ function precisionsOf(signals: tf.Tensor, used: tf.Tensor, window: number, span:
 }
 
 /** Compiles the products for a window and a number of inputs, of which the last is the constant 1. */
-export async function compileProducts(window: number, inputs: number) {
+export async function compileProducts(window: number, inputs: number, { engine }: Engine = {}) {
   const { span, rows, blocks, offsets, size } = layOut(window);
   const program = await compile(
     { inputs: { x: [rows, inputs], angles: [TILE, inputs], used: [TILE] } },
@@ -90,7 +91,7 @@ export async function compileProducts(window: number, inputs: number) {
       return { products: tf.concat(parts), squares: tf.sum(tf.square(precisions), 1) };
     },
     // A GPU may multiply in TF32, which is coarser than the limits above allow for.
-    { device: 'cpu', threads: 1 },
+    { engine, device: 'cpu', threads: 1 },
   );
   const padded = (values: Float64Array, length: number) => {
     const whole = new Float32Array(length);

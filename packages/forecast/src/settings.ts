@@ -1,5 +1,9 @@
 import { period, seed } from '@factorlab/core';
+import type { EngineOptions } from '@factorlab/tensor/settings';
 import { z } from 'zod';
+
+/** What runs the studies that use tensors. They always run on the CPU. */
+export type Engine = Pick<EngineOptions, 'engine'>;
 
 const scored = {
   from: period.optional().describe('First date scored (default: the first that has a forecast)'),

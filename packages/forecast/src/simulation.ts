@@ -7,7 +7,7 @@ import {
   parseSettings,
   Random,
   rowSpan,
-  standardDeviation,
+  standardError,
   transpose,
   type Job,
 } from '@factorlab/core';
@@ -123,7 +123,7 @@ export async function simulateWeakSignals(
     return {
       penalty,
       error: mean(errors),
-      standardError: standardDeviation(errors) / Math.sqrt(simulations),
+      standardError: standardError(errors)!,
     };
   };
   return {

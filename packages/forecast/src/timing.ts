@@ -23,6 +23,7 @@ import {
   type TimingScore,
 } from './scores.js';
 import { ascending, tabulate, type PredictionData, type Series } from './series.js';
+import type { Engine } from './settings.js';
 import { pickForward, smallRidge } from './small.js';
 import type { Variant } from './walk.js';
 
@@ -156,7 +157,7 @@ export async function scoreTiming(
 /** The whole study in this process. The last return is added to the predictors. */
 export async function marketTiming(
   data: PredictionData,
-  options: TimingOptions & Job = {},
+  options: TimingOptions & Engine & Job = {},
 ): Promise<TimingResult> {
   const problem = timingProblem(data, options);
   const batch = await timingDraws(problem, { ...options, first: 0, end: problem.settings.draws });

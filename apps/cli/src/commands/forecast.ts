@@ -28,8 +28,8 @@ const fileSettings = z.object({
   ...runSettings.pick({ out: true, parquet: true }).shape,
 });
 
-const onCores = runSettings.pick({ threads: true }).extend({
-  device: z.enum(['cpu']).default('cpu').describe('Where the study runs: always the CPU'),
+const onCores = runSettings.pick({ engine: true, threads: true }).extend({
+  device: z.enum(['auto', 'cpu']).default('auto').describe('Where the study runs; auto takes the CPU too'),
 });
 
 const predictorSettings = z.object({

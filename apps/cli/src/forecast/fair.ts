@@ -19,7 +19,8 @@ import {
   yours,
   type Point,
 } from './findings.js';
-import { planOf, readPrices } from './input.js';
+import { onCpu, planOf, readPrices } from './input.js';
+import { fairRoom } from './memory.js';
 
 interface Summary extends Pick<FairValueResult, 'comparisons' | 'periodsPerYear'> {
   verdict: string[];
@@ -48,11 +49,11 @@ const tradingTable = ({ strategies }: Summary): Table => ({
 
 export async function run(call: Call<SettingsOf<'fair'>, 'file'>): Promise<Outcome> {
   const { args, settings } = call;
-  const data = await readPrices(args.file, settings);
+  const data = await readPrices(args.file, settings, fairRoom(settings));
   const { dates, prices, strategies, comparisons, periodsPerYear } = await withProgress((onProgress) =>
     fairValue(data, { ...settings, onProgress }),
   );
-  return inRunFolder(call, planOf(settings, data, []), async (folder) => {
+  return inRunFolder(onCpu(call), planOf(settings, data, []), async (folder) => {
     const levels = [
       { name: 'actual', values: prices },
       ...strategies.map(({ name, fairValues }) => ({ name, values: fairValues })),

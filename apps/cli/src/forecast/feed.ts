@@ -3,6 +3,7 @@ import { InputError, quoteNames } from '@factorlab/core';
 import type { Book, BookData, Orders } from '@factorlab/forecast';
 import type { SettingsOf } from '../commands/forecast.js';
 import { readForecasts, requireColumn } from './input.js';
+import { bookRoom } from './memory.js';
 import { isoTime, readCompanion, readTimed, type TimedTable } from './times.js';
 
 const SIZE = ['size', 'amount', 'qty', 'quantity', 'volume'];
@@ -49,7 +50,7 @@ function ordersOf({ where, table, times, numbers, text }: TimedTable): Orders {
 }
 
 export async function readFeed(file: string, settings: SettingsOf<'book'>): Promise<BookData> {
-  const book = bookOf(await readTimed(file, settings), settings.levels);
+  const book = bookOf(await readTimed(file, settings, bookRoom(settings)), settings.levels);
   const orders =
     settings.orders === undefined ? undefined : ordersOf(await readCompanion(settings.orders, settings));
   // Only rejected orders are forecast, so an accepted one at the same moment must not take a forecast's place.

@@ -1,6 +1,6 @@
 // From files to the arrays that the studies take.
 import { resolve } from 'node:path';
-import { inferFrequency, InputError, quoteNames } from '@factorlab/core';
+import { DAY, inferFrequency, InputError, quoteNames, sum } from '@factorlab/core';
 import { readTable, type Table } from '@factorlab/data';
 import {
   goyalAnnual,
@@ -9,9 +9,11 @@ import {
   type PriceData,
   type Series,
 } from '@factorlab/forecast';
+import type { Call } from '../command.js';
 import type { FileSettings, PredictorSettings } from '../commands/forecast.js';
 import { hashOf } from '../hash.js';
 import type { RunPlan } from '../run.js';
+import type { RowCheck } from './memory.js';
 import {
   datesOf,
   findTimeColumn,
@@ -37,13 +39,23 @@ export function requireColumn(where: string, table: Table, usual: string[], reme
   );
 }
 
+/** Whether a column holds remarks. One that has both numbers and words is a fault, for `numbers` to report. */
+function isWords(table: Table, name: string): boolean {
+  try {
+    table.numbers(name);
+    return false;
+  } catch {
+    return table.text(name).every((cell) => !/^[-+(]?[.,]?\d/.test(cell));
+  }
+}
+
 /** The user's own forecasts, matched to the rows whose ISO times start with `keys`. */
 export async function readForecasts(settings: FileSettings, keys: readonly string[]): Promise<Series[]> {
   if (settings.forecasts === undefined) return [];
   const { where, table, timeColumn, times, numbers } = await readCompanion(settings.forecasts, settings);
   const names =
     settings.forecastColumns ??
-    table.names.filter((name) => name && name !== timeColumn && !ACTUAL.test(name));
+    table.names.filter((name) => name && name !== timeColumn && !ACTUAL.test(name) && !isWords(table, name));
   if (names.length === 0)
     throw new InputError(`${where} has no column of forecasts. Name one in \`forecastColumns\`.`);
 
@@ -74,7 +86,7 @@ const forecastsOn = (settings: FileSettings, dates: string[], length = keyLength
 function checkSpacing({ where, times }: TimedTable, dates: string[]): void {
   const { name, periodsPerYear } = inferFrequency(dates);
   if (name === 'daily' || name === 'irregular') return;
-  const periods = (t: number) => ((times[t] - times[t - 1]) / 86_400_000 / 365.25) * periodsPerYear;
+  const periods = (t: number) => ((times[t] - times[t - 1]) / DAY / 365.25) * periodsPerYear;
   const at = times.findIndex((_, t) => t > 0 && Math.round(periods(t)) !== 1);
   if (at < 0) return;
   throw new InputError(
@@ -92,7 +104,9 @@ function fromColumns({ where, table, timeColumn, numbers }: Source, settings: Re
   const target = requireColumn(where, table, wanted, 'Set `target` to the column of returns.');
   const names =
     settings.predictors?.map((name) => table.find(name) ?? name) ??
-    table.names.filter((name) => name && name !== target && name !== timeColumn && !LATER.test(name));
+    table.names.filter(
+      (name) => name && name !== target && name !== timeColumn && !LATER.test(name) && !isWords(table, name),
+    );
   const isReplication = table.names.join() === REPLICATION;
   const isLagged = settings.lagged || isReplication;
   if (isLagged && names.includes(target)) {
@@ -162,10 +176,14 @@ export async function readPredictors(
 export async function readPrices(
   file: string,
   settings: FileSettings & { price?: string; history?: string[] },
+  check: RowCheck,
 ): Promise<PriceData & { start: number }> {
   const wanted = settings.price === undefined ? ['close', 'price', 'mid'] : [settings.price];
-  const parts = [];
-  for (const path of [...(settings.history ?? []), file]) parts.push(await readTimed(path, settings));
+  const parts: TimedTable[] = [];
+  for (const path of [...(settings.history ?? []), file]) {
+    const earlier = sum(parts.map(({ times }) => times.length));
+    parts.push(await readTimed(path, settings, (rows) => check(earlier + rows)));
+  }
   const main = parts[parts.length - 1];
   parts.sort((a, b) => a.times[0] - b.times[0]);
   const times = parts.flatMap((part) => part.times);
@@ -191,6 +209,12 @@ function columnsOf(data: unknown): unknown[] {
   const isColumn = ArrayBuffer.isView(data) || (Array.isArray(data) && typeof data[0] !== 'object');
   return isColumn || typeof data !== 'object' ? [data] : Object.values(data ?? {}).flatMap(columnsOf);
 }
+
+/** These studies never take a GPU, even if `device` is auto. */
+export const onCpu = <Settings>(call: Call<Settings>) => ({
+  ...call,
+  settings: { ...call.settings, device: 'cpu' as const },
+});
 
 /** A run is named after the data as read, and records the user's forecasts by their full path. */
 export function planOf({ forecasts }: FileSettings, data: unknown, files: string[], resolved = {}): RunPlan {

@@ -2,6 +2,7 @@
 import { inferFrequency, InputError } from '@factorlab/core';
 import { readTable, type Table } from '@factorlab/data';
 import type { FileSettings } from '../commands/forecast.js';
+import type { RowCheck } from './memory.js';
 
 const USUAL = [
   'date',
@@ -47,17 +48,20 @@ export function inTimeOrder(file: string, table: Table, date?: string): TimedTab
 
 export async function readTimed(
   file: string,
-  settings: Pick<FileSettings, 'table' | 'decimal' | 'date' | 'dateOrder'>,
+  settings: Pick<FileSettings, 'table' | 'decimal' | 'date' | 'dateOrder' | 'timeZone'>,
+  check: RowCheck,
 ) {
-  return inTimeOrder(file, await readTable(file, settings), settings.date);
+  const table = await readTable(file, settings);
+  check(table.rows);
+  return inTimeOrder(file, table, settings.date);
 }
 
 /** A file that comes with the main one. It may name its time column as that one does, or in a usual way. */
 export async function readCompanion(
   file: string,
-  { decimal, date, dateOrder }: FileSettings,
+  { decimal, date, dateOrder, timeZone }: FileSettings,
 ): Promise<TimedTable> {
-  const table = await readTable(file, { decimal, dateOrder });
+  const table = await readTable(file, { decimal, dateOrder, timeZone });
   return inTimeOrder(file, table, findTimeColumn(table, date));
 }
 

@@ -12,7 +12,8 @@ import { inRunFolder } from '../run.js';
 import { writeReturns, writeWeightRows } from '../results.js';
 import { fixed } from '../table.js';
 import { lossVerdict, outcome, runningSums, sharpeVerdict, writeColumns, yours } from './findings.js';
-import { planOf, readPredictors } from './input.js';
+import { onCpu, planOf, readPredictors } from './input.js';
+import { requireTimingRoom } from './memory.js';
 import type { DrawRange } from './timing-cell.js';
 import { pooledTable, scoreTable, type TimingSummary } from './timing-report.js';
 
@@ -52,8 +53,10 @@ export async function run(call: Call<SettingsOf<'timing'>, 'file'>): Promise<Out
   const problem = timingProblem(data, given);
   const { model, features, window, expanding, shrinkage, intercept, draws, cost } = problem.settings;
   const resolved = { ...problem.settings, lagInflation, features: model === 'rff' ? features : undefined };
+  // On a cluster, this process only gathers the cells.
+  requireTimingRoom(problem, cellsOf(draws).length, settings.slurm ? 0 : settings.threads);
 
-  return inRunFolder(call, planOf(settings, data, [], resolved), async (folder) => {
+  return inRunFolder(onCpu(call), planOf(settings, data, [], resolved), async (folder) => {
     const cells = await runCells<TimingProblem, DrawRange, DrawBatch>(folder, {
       module: new URL('./timing-cell.js', import.meta.url),
       data: problem,

@@ -19,6 +19,7 @@ import {
   type Point,
 } from './findings.js';
 import { planOf, readPredictors } from './input.js';
+import { requireWeakRoom } from './memory.js';
 
 interface Summary {
   verdict: string[];
@@ -45,6 +46,7 @@ const fitTable = ({ againstZero }: Summary): Table => ({
 export async function run(call: Call<SettingsOf<'weak'>, 'file'>): Promise<Outcome> {
   const { args, settings } = call;
   const data = await readPredictors(args.file, settings, true);
+  requireWeakRoom(data, settings);
   const { dates, actual, models, againstZero, comparisons } = await withProgress((onProgress) =>
     weakSignals(data, { ...settings, onProgress }),
   );

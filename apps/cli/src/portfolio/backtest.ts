@@ -13,6 +13,7 @@ import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
 import type { CellData, CellResult, CellSettings } from './cell.js';
 import { readLimits } from './files.js';
+import { requireBacktestRoom } from './memory.js';
 import { ORDER_COLUMNS } from './orders.js';
 import { findings, LATEST_FILE, measuresTable } from './report.js';
 import type { BacktestFlags } from './settings.js';
@@ -131,11 +132,14 @@ export async function runBacktests(call: BacktestCall): Promise<Outcome> {
   };
 
   const study = { panel, model, options: { ...settings, ...resolved, ...limits } };
+  requireBacktestRoom(panel, formationDates(panel, study.options), names, { ...settings, ...resolved });
   const plan = {
     dataHash: hashOf(dataHash, model?.weights, limits),
     files: [...BACKTEST_FILES, LATEST_FILE],
   };
-  return inRunFolder(call, plan, async (folder) => {
+  // Only a model has a device to find.
+  const placed = model ? call : { ...call, settings: { ...settings, device: undefined } };
+  return inRunFolder(placed, plan, async (folder) => {
     const summary = await runStudy(folder, study, names, data);
     return { summary, text: [tableText(measuresTable(summary)), '', ...findings(summary)].join('\n') };
   });

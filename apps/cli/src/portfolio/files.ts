@@ -1,16 +1,28 @@
 // The files that say what to optimise, and within what limits.
-import { InputError, quantile, quoteNames, transpose } from '@factorlab/core';
+import { InputError, quantile, quoteNames, sum, transpose } from '@factorlab/core';
 import { readTable, type Table } from '@factorlab/data';
 import { sampleMoments, type Constraints, type Moments, type Outcomes } from '@factorlab/portfolio';
+import { requireOptimizeRoom } from './memory.js';
 import type { LimitFlags, OptimizeFlags } from './settings.js';
 
 type Reading = Pick<OptimizeFlags, 'decimal'>;
 
 /** A first column with one of these names labels the scenarios, and is not an asset. */
 const ROW_LABELS = ['date', 'eom', 'month', 'year', 'time', 'period', 'draw', 'scenario'];
+const SUMMARY = /^((grand |sub-?)?totals?|sum|mean|average)\b/i;
 
 const refusal = (file: string, problem: string) => new InputError(`${JSON.stringify(file)} ${problem}`);
-const idsOf = (table: Table) => table.text(table.find('id') ?? table.names[0]);
+/** "Tech", "tech" and "Tech." are one group. */
+const groupKey = (name: string) => name.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+
+/** The ids that go with the column `values`: those under "id", or else in the first column. */
+function idsOf(file: string, table: Table, values: string): string[] {
+  const column = table.find('id') ?? table.names[0];
+  if (column === table.find(values)) throw refusal(file, 'has no column of ids. Name one "id".');
+  const ids = table.text(column);
+  if (!ids.includes('')) return ids;
+  throw refusal(file, `has no id on row ${ids.indexOf('') + 1} of its data. Fill it in, or remove the row.`);
+}
 
 function checkOnce(file: string, ids: readonly string[]): void {
   const seen = new Set<string>();
@@ -34,7 +46,11 @@ function match(ids: readonly string[], listed: readonly string[], file: string, 
 async function readScenarios(file: string, flags: OptimizeFlags, unit: number) {
   const table = await readTable(file, flags);
   const [first] = table.names;
-  const ids = table.names.slice(first === '' || ROW_LABELS.includes(first.toLowerCase()) ? 1 : 0).sort();
+  const labelled = first === '' || ROW_LABELS.includes(first.toLowerCase());
+  const total = labelled && table.text(first).find((label) => SUMMARY.test(label));
+  if (total) throw refusal(file, `has a row ${JSON.stringify(total)}, which is not a scenario. Remove it.`);
+  const ids = table.names.slice(labelled ? 1 : 0).sort();
+  requireOptimizeRoom(ids.length, table.rows, flags);
   const columns = ids.map((id) => table.numbers(id));
   const large = ids.filter((_, i) => !flags.units && quantile(columns[i].map(Math.abs), 0.5) > 0.5);
   if (large.length > 0) {
@@ -54,6 +70,7 @@ async function readCovariance(file: string, flags: OptimizeFlags, unit: number) 
   const labelled = table.names.length !== table.rows || table.names[0] === '' || table.names[0] === 'id';
   const ids = table.names.slice(labelled ? 1 : 0).sort();
   const rows = match(ids, labelled ? table.text(table.names[0]) : table.names, file, 'row');
+  requireOptimizeRoom(ids.length, 0, flags);
   const covariance = new Float64Array(ids.length ** 2);
   ids.forEach((id, j) => {
     const column = table.numbers(id);
@@ -77,7 +94,7 @@ export async function readForecast(flags: OptimizeFlags): Promise<Moments & Outc
   return {
     ids,
     covariance,
-    mean: match(ids, idsOf(table), flags.mean, 'mean').map((row) => means[row] / unit),
+    mean: match(ids, idsOf(flags.mean, table, 'mean'), flags.mean, 'mean').map((row) => means[row] / unit),
   };
 }
 
@@ -104,9 +121,9 @@ async function readGroups({ groups, groupLimits }: LimitFlags, reading: Reading)
   if (!groups && !groupLimits) return [];
   if (!groups || !groupLimits) throw new InputError('`groups` and `groupLimits` go together. Give both.');
   const table = await readTable(groups, reading);
-  const [ids, groupOf] = [idsOf(table), table.text('group')];
+  const [ids, groupOf] = [idsOf(groups, table, 'group'), table.text('group').map(groupKey)];
   return (await readRanges(groupLimits, 'group', reading)).map((range) => {
-    const members = ids.filter((_, row) => groupOf[row] === range.name);
+    const members = ids.filter((_, row) => groupOf[row] === groupKey(range.name));
     if (members.length > 0) return { ...range, ids: members };
     throw refusal(
       groupLimits,
@@ -115,15 +132,23 @@ async function readGroups({ groups, groupLimits }: LimitFlags, reading: Reading)
   });
 }
 
+async function readHeld(file: string, reading: Reading) {
+  const table = await readTable(file, reading);
+  const [ids, weights] = [idsOf(file, table, 'weight'), [...table.numbers('weight')]];
+  // It would pass for an asset with no forecast, and be sold. A ticker may be spelt so, but is not the sum of the rest.
+  const total = ids.find((id, row) => SUMMARY.test(id) && Math.abs(2 * weights[row] - sum(weights)) < 0.01);
+  if (total === undefined) return { ids, weights };
+  throw refusal(file, `has a row ${JSON.stringify(total)} that adds up the others. Remove it.`);
+}
+
 export type Limits = { [Name in 'bounds' | 'groups' | 'held']: Constraints[Name] };
 
 export async function readLimits(flags: LimitFlags & Reading): Promise<Limits> {
   const reading = { decimal: flags.decimal };
   const bounds = flags.bounds ? await readRanges(flags.bounds, 'id', reading) : [];
-  const held = flags.held ? await readTable(flags.held, reading) : undefined;
   return {
     bounds: bounds.map(({ name, ...range }) => ({ ids: [name], ...range })),
     groups: await readGroups(flags, reading),
-    held: held && { ids: idsOf(held), weights: [...held.numbers('weight')] },
+    held: flags.held ? await readHeld(flags.held, reading) : undefined,
   };
 }

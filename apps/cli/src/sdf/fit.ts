@@ -15,6 +15,8 @@ export interface FitSummary extends DataSummary, Pick<SdfFit, 'comparison' | 'mi
   to: string;
   periods: number;
   factors: number;
+  /** Whether the returns were taken to be excess ones, with nothing in the file or the flags to say so. */
+  assumedExcess?: boolean;
   settings: Pick<FitCall['settings'], 'window' | 'targetVolatility' | 'supportThreshold'>;
   strategies: Omit<FittedSdf, 'returns' | 'loadings'>[];
 }
@@ -30,7 +32,10 @@ export function fitFindings(summary: FitSummary): string[] {
     `${summary.periods} periods are scored, ${summary.from} to ${summary.to}, with a window of ${settings.window}. ` +
       `Each of the ${count(summary.factors)} factors takes part in the windows in which it has no gap. ` +
       missingNote(missingReturns, 'a factor', 0) +
-      describeData(summary),
+      describeData(summary) +
+      (summary.assumedExcess
+        ? ' No risk-free rate is taken off, which is right for long-short factors. For total returns, set --risk-free.'
+        : ''),
   ];
 }
 
@@ -72,6 +77,8 @@ export async function runFit(call: FitCall): Promise<Outcome> {
       factors: ids.length,
       missingReturns,
       ...data,
+      returns: 'excess',
+      assumedExcess: data.returns === 'total',
       settings: { window, targetVolatility, supportThreshold },
       comparison,
       strategies: strategies.map((strategy) => omit(strategy, 'returns', 'loadings')),
