@@ -7,7 +7,7 @@ export interface Slab {
   turns: tf.Tensor;
   /** 1 x assets. */
   returns: tf.Tensor;
-  /** Blocks x features, for each portfolio. */
+  /** Blocks x 1 x features, for each portfolio. */
   loadings: tf.Tensor[];
 }
 
@@ -76,7 +76,7 @@ const pairs: FeatureMap = {
   phases: false,
   slot: (n) => (n % 2) * 512 + (n >> 1),
   apply({ turns, returns, loadings }) {
-    const halves = loadings.map((loading) => tf.split(loading, 2, 1));
+    const halves = loadings.map((loading) => tf.split(loading, 2, -1));
     const [cosines, sines] = [turns, quarterBack(turns)].map((angles, i) =>
       contract(
         wave(angles),
