@@ -9,28 +9,13 @@ import { resolveDevice } from '@factorlab/tensor/devices';
 import type { EngineOptions } from '@factorlab/tensor/settings';
 import { printTimings, runPeer } from './bench.js';
 
+const usual = { width: 32, depth: 2, heads: 2, assets: 200, factors: 170, batch: 16, draws: 400 };
 const SIZES = {
-  tiny: { width: 8, depth: 1, heads: 2, assets: 64, factors: 4, batch: 2, draws: 8, features: 600 },
-  default: {
-    width: 32,
-    depth: 2,
-    heads: 2,
-    assets: 200,
-    factors: 170,
-    batch: 16,
-    draws: 400,
-    features: 300_000,
-  },
-  paper: {
-    width: 256,
-    depth: 6,
-    heads: 8,
-    assets: 200,
-    factors: 170,
-    batch: 16,
-    draws: 200,
-    features: 300_000,
-  },
+  tiny: { width: 8, depth: 1, heads: 2, assets: 64, factors: 4, batch: 2, draws: 8 },
+  small: { ...usual, assets: 50, factors: 12 },
+  default: usual,
+  large: { ...usual, width: 64, depth: 3, heads: 4, assets: 450, factors: 90, draws: 100 },
+  paper: { ...usual, width: 256, depth: 6, heads: 8, draws: 200 },
 };
 
 const text = { type: 'string' } as const;
@@ -39,7 +24,9 @@ const { values } = parseArgs({
 });
 const { size: name = 'default', compile, ...asked } = values;
 if (!Object.hasOwn(SIZES, name)) throw new Error(`--size must be one of ${Object.keys(SIZES).join(', ')}.`);
-const { features, ...size } = SIZES[name as keyof typeof SIZES];
+const size = SIZES[name as keyof typeof SIZES];
+const features = name === 'tiny' ? 600 : 300_000;
+const isSlow = size.width > usual.width;
 const where = await resolveDevice(asked as EngineOptions);
 const rows: object[] = [];
 
@@ -65,14 +52,14 @@ async function timed<Result>(
 
 const { panel } = simulateMarket({ assets: size.assets, characteristics: size.factors, months: 120 });
 const [model, trainMs] = await timed('training step', (job) =>
-  trainDiffusion(panel, { ...size, ...where, ...job, steps: name === 'paper' ? 20 : 100 }),
+  trainDiffusion(panel, { ...size, ...where, ...job, steps: isSlow ? 20 : 300 }),
 );
 const [, denoiseMs] = await timed('denoising pass', (job) =>
   sampleDiffusion(model, panel, {
     ...size,
     ...where,
     ...job,
-    samplingSteps: name === 'paper' ? 12 : 20,
+    samplingSteps: isSlow ? 12 : 30,
     inSample: true,
   }),
 );
@@ -85,7 +72,7 @@ console.table(rows);
 if (process.env.PYTHON) {
   const flags = Object.entries({
     ...size,
-    repeats: name === 'paper' ? 3 : 15,
+    repeats: isSlow ? 5 : 31,
     device: where.device === 'cpu' ? 'cpu' : 'cuda',
   });
   const peer = runPeer<{ trainStepMs: number; denoiseMs: number }>('dit_torch.py', [
@@ -93,7 +80,7 @@ if (process.env.PYTHON) {
     ...(compile ? ['--compile'] : []),
   ]);
   printTimings([
-    { work: 'training step', oursMs: trainMs, peerMs: peer.trainStepMs },
-    { work: 'denoising pass', oursMs: denoiseMs, peerMs: peer.denoiseMs },
+    { work: `training step, ${name} size`, oursMs: trainMs, peerMs: peer.trainStepMs },
+    { work: `denoising pass, ${name} size`, oursMs: denoiseMs, peerMs: peer.denoiseMs },
   ]);
 }

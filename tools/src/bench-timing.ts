@@ -1,4 +1,5 @@
-// Random-feature market timing against NumPy, per draw. Usage: bench-timing.js GYdata.csv
+// Random-feature market timing against NumPy, per draw. Usage: bench-timing.js [GYdata.csv]
+// Without that file of Kelly, Malamud and Zhou's, it simulates one.
 import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { promisify } from 'node:util';
@@ -6,6 +7,8 @@ import { mean } from '@factorlab/core';
 import { readTable } from '@factorlab/data';
 import { timingDraws, timingProblem } from '@factorlab/forecast';
 import { printTimings, runPeer, type Timing } from './bench.js';
+import { writePredictors } from './inputs.js';
+import { enterScratchFolder } from './shell.js';
 
 const FEATURES = 12_000;
 const SIZES = [
@@ -73,6 +76,10 @@ async function compare(file: string): Promise<void> {
 }
 
 const [file, window, draws] = process.argv.slice(2);
-if (!file) throw new Error("Give the path of Kelly, Malamud and Zhou's GYdata.csv.");
 if (window) console.log(JSON.stringify(await measure(file, Number(window), Number(draws))));
-else await compare(file);
+else if (file) await compare(file);
+else {
+  enterScratchFolder();
+  await writePredictors('predictors.csv');
+  await compare('predictors.csv');
+}

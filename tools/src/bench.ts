@@ -3,14 +3,16 @@ import { availableParallelism, cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { quantile } from '@factorlab/core';
 
+export const PYTHON = process.env.PYTHON ?? 'python3';
+export const peerPath = (script: string) => fileURLToPath(new URL(`../peers/${script}`, import.meta.url));
+
 /** Runs a script of `tools/peers` with `$PYTHON`, and parses the JSON line that it prints. */
 export function runPeer<Result>(
   script: string,
   args: (string | number)[],
   env: NodeJS.ProcessEnv = {},
 ): Result {
-  const path = fileURLToPath(new URL(`../peers/${script}`, import.meta.url));
-  const output = execFileSync(process.env.PYTHON ?? 'python3', [path, ...args.map(String)], {
+  const output = execFileSync(PYTHON, [peerPath(script), ...args.map(String)], {
     encoding: 'utf8',
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -32,19 +34,19 @@ export async function medianMs(work: () => unknown, repeats: number): Promise<nu
 export interface Timing {
   work: string;
   oursMs: number;
-  peerMs: number;
+  peerMs?: number;
 }
 
-/** Prints the hardware, then each pair of times and how many times faster ours is. */
+/** Prints the hardware, then each pair of times and how many times faster ours is. bench-all is sent them too. */
 export function printTimings(timings: Timing[]): void {
+  process.send?.(timings);
   const round = (value: number) => Number(value.toPrecision(3));
   console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);
   console.table(
     timings.map(({ work, oursMs, peerMs }) => ({
       work,
       'factorlab, ms': round(oursMs),
-      'peer, ms': round(peerMs),
-      ratio: round(peerMs / oursMs),
+      ...(peerMs && { 'peer, ms': round(peerMs), ratio: round(peerMs / oursMs) }),
     })),
   );
 }
