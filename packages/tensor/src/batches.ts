@@ -1,9 +1,9 @@
 // A whole step as one TensorFlow.js function, with rows in batches as large as a GPU's memory allows.
 import { InputError } from '@factorlab/core';
-import * as tf from '@tensorflow/tfjs-core';
 import { sizeOf } from './graph.js';
 import { mapValues } from './recorder.js';
 import { countOf, declare, pick, sketchOf, type Stage, type Tensors, type Work } from './stage.js';
+import { tf } from './tf.js';
 
 /** Every WebGPU device can bind a buffer of this many numbers, 128 MiB. */
 const LARGEST_TENSOR = 2 ** 25;

@@ -1,12 +1,12 @@
 // Small computations that show whether a device gives the right answers, and whether it is worth using.
 import { availableParallelism } from 'node:os';
 import { dot, Random } from '@factorlab/core';
-import * as tf from '@tensorflow/tfjs-core';
 import { sizeOf } from './graph.js';
 import { attention, gelu, layerNorm, linear } from './layers.js';
 import { mapValues } from './recorder.js';
 import type { Placement } from './settings.js';
 import { stage, type Results, type Stage } from './stage.js';
+import { tf } from './tf.js';
 import { describeWork, openRunner } from './work.js';
 
 const CPU: Placement = { engine: 'onnx', device: 'cpu' };

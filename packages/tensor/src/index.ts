@@ -1,5 +1,5 @@
-export * as tf from '@tensorflow/tfjs-core';
 export { attention, gelu, layerNorm, linear, silu } from './layers.js';
 export { compile, repeat, type Loop, type Program } from './program.js';
 export { engineSettings, type EngineOptions } from './settings.js';
 export { stage, type InputShape, type Signature, type Stage } from './stage.js';
+export { tf } from './tf.js';

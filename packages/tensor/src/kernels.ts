@@ -1,7 +1,7 @@
 // What each TensorFlow.js kernel, and each fused kernel of layers.ts, becomes in ONNX.
-import * as tf from '@tensorflow/tfjs-core';
 import { apply, applyMany, filled, integers, sizeOf, type Value } from './graph.js';
 import { add, elementwise, matMul, reshape, sum, transpose } from './lowering.js';
+import { tf } from './tf.js';
 
 type Inputs = Record<string, Value>;
 export type Kernel = (inputs: Inputs, attributes: never) => Value | Value[];

@@ -1,5 +1,5 @@
 // Network layers in TensorFlow.js operations, with gradients that save work. They run on any backend.
-import * as tf from '@tensorflow/tfjs-core';
+import { tf } from './tf.js';
 
 const EPSILON = 1e-6;
 

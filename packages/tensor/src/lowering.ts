@@ -1,6 +1,6 @@
 // Builders for the operators whose plain translation is slow in ONNX Runtime.
-import { backend_util } from '@tensorflow/tfjs-core';
 import { apply, filled, integers, sizeOf, type Value } from './graph.js';
+import { tf } from './tf.js';
 
 const same = (a: readonly number[], b: readonly number[]) => a.join() === b.join();
 const unreshaped = (x: Value) => (x.source?.op === 'Reshape' ? x.source.inputs[0] : x);
@@ -27,7 +27,7 @@ export function flip(x: Value): Value {
 }
 
 export function elementwise(op: string, a: Value, b: Value): Value {
-  return apply(op, [a, b], backend_util.assertAndGetBroadcastShape(a.shape, b.shape));
+  return apply(op, [a, b], tf.backend_util.assertAndGetBroadcastShape(a.shape, b.shape));
 }
 
 /** A bias added to a matrix product becomes part of that product. */
@@ -43,7 +43,7 @@ export function add(a: Value, b: Value): Value {
 export function matMul(a: Value, b: Value, transposeA = false, transposeB = false): Value {
   const [matrixA, matrixB] = [a.shape.slice(-2), b.shape.slice(-2)];
   const matrix = [matrixA[transposeA ? 1 : 0], matrixB[transposeB ? 0 : 1]];
-  const stack = backend_util.assertAndGetBroadcastShape(a.shape.slice(0, -2), b.shape.slice(0, -2));
+  const stack = tf.backend_util.assertAndGetBroadcastShape(a.shape.slice(0, -2), b.shape.slice(0, -2));
   const flips = { transA: Number(transposeA), transB: Number(transposeB) };
   if (sizeOf(stack) > 1) return apply('com.microsoft.FusedMatMul', [a, b], [...stack, ...matrix], flips);
   const product = apply('Gemm', [reshape(a, matrixA), reshape(b, matrixB)], matrix, flips);

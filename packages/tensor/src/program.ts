@@ -1,8 +1,8 @@
 import { parseSettings } from '@factorlab/core';
-import type * as tf from '@tensorflow/tfjs-core';
 import { resolveDevice } from './devices.js';
 import { engineSettings, type EngineOptions } from './settings.js';
 import { stage, type Arrays, type Results, type Signature, type Stage, type Work } from './stage.js';
+import type { tf } from './tf.js';
 import { checkLengths, describeWork, openRunner } from './work.js';
 
 export interface Program<Input extends string, Output extends string> {

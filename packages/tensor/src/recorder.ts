@@ -1,9 +1,7 @@
 // A TensorFlow.js backend that writes kernels down instead of running them.
-import * as tf from '@tensorflow/tfjs-core';
-// In Node, tfjs-core alone registers no gradients.
-import '@tensorflow/tfjs-layers';
 import type { Value } from './graph.js';
 import { kernels } from './kernels.js';
+import { tf } from './tf.js';
 
 const BACKEND = 'factorlab-recorder';
 

@@ -1,7 +1,7 @@
 // What callers ask for and engines are given: functions with the shapes of their inputs, to be run step after step.
-import type * as tf from '@tensorflow/tfjs-core';
 import { ancestors, apply, descendants, type Value } from './graph.js';
 import { mapValues, record } from './recorder.js';
+import type { tf } from './tf.js';
 
 /** The shape of a float32 input, or of an int32 one given as `{ indices: shape }`. */
 export type InputShape = number[] | { indices: number[] };

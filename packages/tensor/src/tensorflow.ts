@@ -3,12 +3,12 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import util from 'node:util';
-import * as tf from '@tensorflow/tfjs-core';
 import { stepOf } from './batches.js';
 import type { Value } from './graph.js';
 import { mapValues } from './recorder.js';
 import type { Placement } from './settings.js';
 import { sketchOf, typed, type Arrays, type Runner, type Tensors, type Work } from './stage.js';
+import { tf } from './tf.js';
 
 const BACKEND = 'tensorflow';
 type Backend = tf.KernelBackend & { isUsingGpuDevice: boolean };
