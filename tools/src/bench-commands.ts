@@ -9,6 +9,7 @@ const SIZES = {
   small: { assets: 40, months: 90, characteristics: 10, complexity: 5, draws: 2, quotes: 2000 },
   large: { assets: 600, months: 180, characteristics: 60, complexity: 100, draws: 6, quotes: 100_000 },
 };
+const MOMENTS = '--mean sample/mean.csv --covariance sample/covariance.csv';
 const timings: Timing[] = [];
 
 /** Keeps the last command's run folder under a name. */
@@ -44,16 +45,7 @@ for (const [size, { assets, months, characteristics, complexity, draws, quotes }
   keepRun('ablation');
   time('report', 'ablation');
 
-  const [mean, covariance] = ['sample/mean.csv', 'sample/covariance.csv'];
-  const moments = `--mean ${mean} --covariance ${covariance}`;
-  time('portfolio optimize', moments, `commands_python.py optimize ${mean} ${covariance}`);
-  if (assets >= 200) {
-    timings.push({
-      work: 'portfolio optimize on 200 assets, against bare node',
-      oursMs: commandMs(`portfolio optimize ${moments}`),
-      peerMs: nodeMs(),
-    });
-  }
+  time('portfolio optimize', MOMENTS, 'commands_python.py optimize sample/mean.csv sample/covariance.csv');
   time('portfolio backtest', 'wide.csv --strategies ledoit-wolf', 'commands_python.py backtest wide.csv');
 
   time('sdf fit', 'wide.csv --window 24', 'sdf_python.py solve wide.csv --window 24');
@@ -62,14 +54,26 @@ for (const [size, { assets, months, characteristics, complexity, draws, quotes }
   time('sdf curve', `panel.csv --complexity 0.5,2,${complexity} --draws ${draws}`);
 
   const features = 120 * complexity;
-  const timing = `predictors.csv --target Y --preset paper --features ${features} --draws ${5 * draws}`;
+  // Like the peer, it fits one P and one z, with no placebo.
+  const alone = `--feature-grid ${features} --shrinkage-grid 1000 --placebos 0`;
+  const timing = `predictors.csv --target Y --preset paper --features ${features} --draws ${5 * draws} ${alone}`;
   time('forecast timing', timing, `timing_numpy.py predictors.csv 12 ${features} ${5 * draws}`);
   time('forecast weak-signals', 'few.csv --target Y');
   time('forecast book', 'quotes.csv --horizon 120');
   time('forecast price', 'quotes.csv');
   time('forecast fair-value', 'quotes.csv');
 }
+commandMs('data simulate --assets 200 --months 30 --characteristics 9 --out panel.csv');
+commandMs('diffusion train panel.csv --steps 50');
+keepRun('model');
+commandMs('diffusion sample model panel.csv --in-sample');
+keepRun('sample');
 timings.push(
+  {
+    work: 'portfolio optimize on 200 assets, against bare node',
+    oursMs: commandMs(`portfolio optimize ${MOMENTS}`),
+    peerMs: nodeMs(),
+  },
   { work: '--help, against bare node', oursMs: commandMs('--help'), peerMs: nodeMs() },
   ...['doctor', 'demo'].map((work) => ({ work, oursMs: commandMs(work) })),
 );
