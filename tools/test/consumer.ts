@@ -32,10 +32,14 @@ export async function run(cwd, program, ...args) {
   return stdout;
 }
 
-/** Packs a folder of the checkout, and gives the tarball's path. */
-export async function pack(folder) {
-  const printed = await run(join(root, folder), 'npm', 'pack', '--pack-destination', scratch);
-  return join(scratch, printed.trim().split('\n').at(-1));
+let packing;
+
+/** A library's tarball, or with no name the root's. All are packed on the first call. */
+export async function tarballOf(name?) {
+  const pack = (...flags) => run(root, 'npm', 'pack', ...flags, '--pack-destination', scratch);
+  await (packing ??= pack().then(() => pack('--workspace', 'packages')));
+  const { version } = readJson(root, 'package.json');
+  return join(scratch, `factorlab-${name ? `${name}-` : ''}${version}.tgz`);
 }
 
 /** A new project with these packages installed. */

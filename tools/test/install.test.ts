@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { pack, project, readJson, root, run, scratch } from './consumer.js';
+import { describe, expect, test } from 'vitest';
+import { project, readJson, root, run, scratch, tarballOf } from './consumer.js';
 
 const LIBRARIES = {
   core: [],
@@ -17,7 +17,6 @@ const LIBRARIES = {
 const DEMO =
   'demo --assets 12 --months 40 --characteristics 10 --factors 1,3 --steps 20 --width 8 --depth 1 --test-months 4 --sampling-steps 2 --no-compare-sparsity --json';
 const STRICT = '--strict --noEmit --module nodenext --skipDefaultLibCheck';
-const SLOW = { timeout: 600_000 };
 
 const otherNode = process.env.FACTORLAB_OTHER_NODE;
 if (!otherNode) console.warn('Only this Node is tested. Set FACTORLAB_OTHER_NODE to the path of a second.');
@@ -66,12 +65,6 @@ async function expectCommand(folder) {
     await expectDemo(folder, join(folder, `demo-${i}`), node, 'node_modules/.bin/factorlab');
 }
 
-const tarballs = {};
-beforeAll(async () => {
-  tarballs.root = await pack('.');
-  for (const name of Object.keys(LIBRARIES)) tarballs[name] = await pack(`packages/${name}`);
-}, SLOW.timeout);
-
 test('the root declares what its workspaces depend on, since npm reads only the root', () => {
   const wanted = ['apps/cli', ...Object.keys(LIBRARIES).map((name) => `packages/${name}`)]
     .flatMap((folder) => Object.entries(readJson(root, folder, 'package.json').dependencies))
@@ -88,7 +81,7 @@ test('the lock file names no registry', () => {
   expect(readFileSync(join(root, 'package-lock.json'), 'utf8')).not.toMatch(/"resolved": "\w+:/);
 });
 
-describe.concurrent('installing', SLOW, () => {
+describe.concurrent('installing', { timeout: 600_000 }, () => {
   test('a git URL gives the command', async () => {
     // A repository of the files as they are now, whether or not they are committed.
     const repository = join(scratch, 'factorlab.git');
@@ -100,14 +93,14 @@ describe.concurrent('installing', SLOW, () => {
   });
 
   test('the root tarball gives the command', async () => {
-    await expectCommand(await project('from-tarball', tarballs.root));
+    await expectCommand(await project('from-tarball', await tarballOf()));
   });
 
   test('npx finds the command in a checkout', () =>
     expectDemo(root, join(scratch, 'checkout-demo'), 'npx', 'factorlab'));
 
   test.for(Object.keys(LIBRARIES))('%s needs only its own siblings', async (name) => {
-    const folder = await project(name, ...[name, ...LIBRARIES[name]].map((other) => tarballs[other]));
+    const folder = await project(name, ...(await Promise.all([name, ...LIBRARIES[name]].map(tarballOf))));
     const installed = join(folder, 'node_modules/@factorlab', name);
     expectNoScripts(folder);
     expect(readFileSync(join(installed, 'LICENSE'), 'utf8')).toBe(
@@ -138,7 +131,8 @@ describe.concurrent('installing', SLOW, () => {
       return error.message;
     });
     // TensorFlow.js's own declarations clash with this TypeScript's.
-    const isTheirs = (line) => /^node_modules\/(@tensorflow|@webgpu)\//.test(line);
+    const isTheirs = (line) =>
+      ['tensor', 'diffusion'].includes(name) && /^node_modules\/(@tensorflow|@webgpu)\//.test(line);
     expect(printed.split('\n').filter((line) => line.includes('error TS') && !isTheirs(line))).toEqual([]);
   });
 });
