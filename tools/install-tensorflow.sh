@@ -35,7 +35,7 @@ if [[ -z $library ]]; then
   library=$prefix/conda-$build
   if [[ ! -e $library/.finished ]]; then
     need micromamba 'Install it, or give a libtensorflow of your own with --libtensorflow DIR.'
-    micromamba create --yes --quiet --prefix "$library" --override-channels --channel conda-forge \
+    micromamba create --yes --prefix "$library" --override-channels --channel conda-forge \
       "libtensorflow=2.19.1=$build*" >&2
     touch "$library/.finished"
   fi
