@@ -1,5 +1,5 @@
 import { DAY, InputError } from '@factorlab/core';
-import { place, type Coded, type Columns } from './source.js';
+import { lookUp, place, type Coded, type Columns } from './source.js';
 
 // A day is a count of days since 1970-01-01.
 
@@ -110,7 +110,7 @@ export function readDays(
   const unclear = other && gaps(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;
   if (unclear >= 0)
     throw problem(unclear, 'could have its day or its month first. Set `dateOrder` to dmy or mdy.');
-  return codes.map((code) => days[code]);
+  return lookUp(codes, days);
 }
 
 /**

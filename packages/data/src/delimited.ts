@@ -161,12 +161,12 @@ async function readColumns(
       ]),
     ),
     numbers: new Map(numbers.map(({ column, values }) => [column, values.all()])),
-    eachBulkRow(visit) {
-      lines
-        .all()
-        .forEach((_, row) =>
-          visit(row, blocks[Math.floor(row / BLOCK_ROWS)], (row % BLOCK_ROWS) * bulk.length, 1),
-        );
+    eachBlock(visit) {
+      const shape = { first: 0, columns: bulk.length, rowStep: bulk.length, columnStep: 1 };
+      blocks.forEach((values, k) => {
+        const start = k * BLOCK_ROWS;
+        visit({ start, rows: Math.min(BLOCK_ROWS, lines.length - start), values, ...shape });
+      });
       return Promise.resolve();
     },
     faults,

@@ -11,18 +11,16 @@ const SETTINGS = {
   threads: '1',
 };
 
-/** `work` gets a connection, and can make more to run queries side by side. */
 export async function withDatabase<Result>(
-  work: (connection: DuckDBConnection, connect: () => Promise<DuckDBConnection>) => Promise<Result>,
+  work: (connection: DuckDBConnection) => Promise<Result>,
+  settings: Record<string, string> = {},
 ): Promise<Result> {
   const { DuckDBInstance } = await import('@duckdb/node-api');
-  const instance = await DuckDBInstance.create(':memory:', SETTINGS);
-  const connections: DuckDBConnection[] = [];
-  const connect = async () => connections[connections.push(await instance.connect()) - 1];
+  const instance = await DuckDBInstance.create(':memory:', { ...SETTINGS, ...settings });
   try {
-    return await work(await connect(), connect);
+    const connection = await instance.connect();
+    return await work(connection).finally(() => connection.closeSync());
   } finally {
-    for (const connection of connections) connection.closeSync();
     instance.closeSync();
   }
 }

@@ -54,12 +54,16 @@ export async function readLong(
 
   // Assets that never pass the screens can never be held, and are left out.
   const held = new Uint8Array(keys.assets.length);
-  failures.forEach((count, row) => (held[assetOfRow[row]] |= Number(count === 0)));
+  let members = 0;
+  for (let row = 0; row < failures.length; row++) {
+    if (failures[row] > 0) continue;
+    held[assetOfRow[row]] = 1;
+    members++;
+  }
   const assets: string[] = [];
   const position = keys.assets.map((id, asset) => (held[asset] ? assets.push(id) - 1 : -1));
 
   const days = lead ? [...periods.days, periods.following] : periods.days;
-  const members = failures.reduce((count, failed) => count + Number(failed === 0), 0);
   // Text has been read whole by now, and the characteristics are copied from it.
   const copies = members + (source.format === 'csv' ? columns.rows : 0);
   requireMemory(
@@ -168,19 +172,22 @@ async function readValues(
   const sections = memberRows.map((rows) => new Float32Array(rows.length * width));
   const sectionOfRow = new Int32Array(columns.rows).fill(-1);
   const offsetOfRow = new Int32Array(columns.rows);
-  memberRows.forEach((rows, t) =>
-    rows.forEach((row, i) => {
-      sectionOfRow[row] = t;
-      offsetOfRow[row] = i * width;
-    }),
-  );
-  await columns.eachBulkRow((row, values, from, step) => {
-    if (sectionOfRow[row] < 0) return;
-    const section = sections[sectionOfRow[row]];
-    const offset = offsetOfRow[row];
-    for (let to = offset, end = offset + width; to < end; to++, from += step) {
-      // Infinity times 0 is NaN. A test would be mispredicted at every gap.
-      section[to] = values[from] + values[from] * 0;
+  memberRows.forEach((rows, t) => {
+    for (let i = 0; i < rows.length; i++) {
+      sectionOfRow[rows[i]] = t;
+      offsetOfRow[rows[i]] = i * width;
+    }
+  });
+  await columns.eachBlock(({ start, rows, first, columns: count, values, rowStep, columnStep }) => {
+    for (let i = 0; i < rows; i++) {
+      if (sectionOfRow[start + i] < 0) continue;
+      const section = sections[sectionOfRow[start + i]];
+      const offset = offsetOfRow[start + i] + first;
+      for (let to = offset, end = offset + count, from = i * rowStep; to < end; to++, from += columnStep) {
+        const value = Math.fround(values[from]);
+        // Infinity times 0 is NaN. A test would be mispredicted at every gap.
+        section[to] = value + value * 0;
+      }
     }
   });
   return sections;

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
-import type { DuckDBConnection, DuckDBDataChunk, DuckDBResult } from '@duckdb/node-api';
-import bindings from '@duckdb/node-bindings';
+import type { DuckDBConnection } from '@duckdb/node-api';
 import { tableFromIPC, type Field, type Timestamp } from 'apache-arrow';
+import { eachChunk, vectorsOf, withRoomForViews } from './chunks.js';
 import { pathLiteral, withDatabase } from './duckdb.js';
 import { mayBeKey } from './roles.js';
 import { damaged, type Coded, type Opening, type Source } from './source.js';
@@ -17,8 +17,9 @@ interface Parquet {
 
 const INSTANT = 'TIMESTAMP WITH TIME ZONE';
 
-/** Node waits on at most four queries at once. */
+/** Four lanes are enough to keep JavaScript's one thread busy, and a short file is not worth a second. */
 const LANES = Math.min(4, availableParallelism());
+const FEW_ROWS = 20_000;
 
 export function openParquet(file: string, options: Opening): Promise<Source> {
   const path = pathLiteral(file).replace(/[*?[]/g, '[$&]');
@@ -54,7 +55,7 @@ export function openParquet(file: string, options: Opening): Promise<Source> {
         rows,
         columns,
         head,
-        scan: (wanted, visit, single) => scan(parquet, wanted.map(asNumber), visit, single),
+        scan: (wanted, visit) => scan(parquet, wanted.map(asNumber), visit),
         words: (column) => readWords(parquet, column),
       },
       options,
@@ -95,71 +96,32 @@ function describe(given: string, type: string, { timeZone }: Opening, field?: Fi
   return { name, numeric: /^(U?(BIG|HUGE)INT|DECIMAL\(.*\)|BOOLEAN)$/.test(type) };
 }
 
-function query<Result>(file: string, work: Parameters<typeof withDatabase<Result>>[0]): Promise<Result> {
-  return withDatabase(work).catch((error: Error) => {
-    throw /(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)
-      ? damaged(file, 'Parquet', error)
-      : error;
-  });
+function refuseDamaged(file: string, error: Error): never {
+  throw /(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)
+    ? damaged(file, 'Parquet', error)
+    : error;
 }
 
-/** Streams SQL expressions of type DOUBLE. Lanes share the columns, and decode the next rows while `visit` works. */
-async function scan(
-  { file, from, rows }: Parquet,
-  expressions: string[],
-  visit: Visit,
-  single = false,
-): Promise<void> {
-  const width = Math.ceil(expressions.length / LANES);
-  const lanes = Array.from({ length: LANES }, (_, k) => expressions.slice(k * width, (k + 1) * width));
-  if (width === 0) return;
-  await query(file, async (_, connect) => {
-    const streams: DuckDBResult[] = [];
-    for (const lane of lanes.filter(({ length }) => length > 0)) {
-      const values = single ? lane.map((value) => `try_cast(${value} AS FLOAT)`) : lane;
-      streams.push(await (await connect()).stream(`SELECT ${values.join()} FROM ${from}`));
-    }
-    const fetch = () => Promise.all(streams.map((stream) => stream.fetchChunk()));
-    let next = fetch();
-    try {
-      for (let start = 0; start < rows;) {
-        const chunks = await next;
-        const count = chunks[0]?.rowCount;
-        // A stream that meets an error ends early, and says nothing.
-        if (!count || chunks.some((chunk) => chunk?.rowCount !== count)) {
-          throw new Error(`IO Error: reading stopped at row ${start + 1}`);
-        }
-        next = fetch();
-        visit(
-          start,
-          chunks.flatMap((chunk) => vectorsOf(chunk!, single)),
-        );
-        start += count;
-      }
-    } finally {
-      await next.catch(() => undefined);
-    }
-  });
+function query<Result>(file: string, work: (connection: DuckDBConnection) => Promise<Result>) {
+  return withDatabase(work).catch((error: Error) => refuseDamaged(file, error));
 }
 
-/** Views of a chunk's own memory, with NaN written over the nulls. */
-function vectorsOf({ chunk, columnCount, rowCount }: DuckDBDataChunk, single = false) {
-  const Values = single ? Float32Array : Float64Array;
-  return Array.from({ length: columnCount }, (_, j) => {
-    const vector = bindings.data_chunk_get_vector(chunk, j);
-    const data = bindings.vector_get_data(vector, Values.BYTES_PER_ELEMENT * rowCount);
-    const values = new Values(data.buffer as ArrayBuffer, data.byteOffset, rowCount);
-    const words = Math.ceil(rowCount / 32);
-    const mask = bindings.vector_get_validity(vector, 4 * words) as Uint8Array | null;
-    if (!mask) return values;
-    const valid = new Int32Array(mask.buffer, mask.byteOffset, words);
-    for (let word = 0; word < words; word++) {
-      for (let nulls = ~valid[word]; nulls !== 0; nulls &= nulls - 1) {
-        values[32 * word + 31 - Math.clz32(nulls & -nulls)] = NaN;
-      }
-    }
-    return values;
-  });
+/** Lanes share the columns, so that some are decoded while `visit` works on others. */
+async function scan({ file, from, rows }: Parquet, expressions: string[], visit: Visit): Promise<void> {
+  const isLong = rows > FEW_ROWS;
+  const width = Math.ceil(expressions.length / (isLong ? LANES : 1));
+  const lanes = [...expressions.keys()]
+    .filter((first) => first % width === 0)
+    .map((first) =>
+      eachChunk(expressions.slice(first, first + width), from, (start, vectors) =>
+        visit(start, vectors, first),
+      ),
+    );
+  // No lane may outlive a failure in another.
+  const ended = Promise.allSettled(lanes);
+  await (isLong ? withRoomForViews(ended) : ended);
+  const counts = await Promise.all(lanes).catch((error: Error) => refuseDamaged(file, error));
+  if (counts.some((count) => count !== rows)) throw damaged(file, 'Parquet', `it should have ${rows} rows`);
 }
 
 function readWords({ file, from, rows }: Parquet, column: number): Promise<Coded> {

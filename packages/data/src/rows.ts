@@ -3,7 +3,7 @@ import { InputError, quoteNames } from '@factorlab/core';
 import { isoDate, readDays, type DateOrder } from './dates.js';
 import { findPeriods, type Periods } from './periods.js';
 import type { Roles } from './roles.js';
-import { place, plainId, type Columns, type Source } from './source.js';
+import { lookUp, place, plainId, type Columns, type Source } from './source.js';
 
 /** The asset and the period of each row of a file. */
 export interface Keys {
@@ -33,7 +33,7 @@ export function readKeys(source: Source, columns: Columns, roles: Roles, dateOrd
   const assets = [...new Set(ids)].sort();
   const positions = new Map(assets.map((id, asset) => [id, asset]));
   const assetOfCode = ids.map((id) => positions.get(id)!);
-  const assetOfRow = codes.map((code) => assetOfCode[code]);
+  const assetOfRow = lookUp(codes, assetOfCode);
   const periods = findPeriods(dayOfRow, assetOfRow, assets.length);
   if (assets.length === columns.rows && columns.rows > 5 && new Set(dayOfRow).size > 2) {
     throw new InputError(

@@ -1,6 +1,6 @@
 import { InputError } from '@factorlab/core';
 import { JKP_FLAGS } from './jkp.js';
-import { findColumn, numbersOf, place, type Columns, type Request, type Source } from './source.js';
+import { findColumn, lookUp, numbersOf, place, type Columns, type Request, type Source } from './source.js';
 
 /** Columns that are 1 on the rows to keep. The last is what `panelToArrow` writes. */
 export const FLAGS = [...JKP_FLAGS, 'in_universe'];
@@ -37,10 +37,8 @@ export function findScreens(source: Source, { screens, country, dropNano }: Opti
       const dropped: Record<string, number> = {};
       for (const { name, column, keeps } of rules) {
         const coded = columns.texts.get(column);
-        const kept = keeps && coded?.values.map((text) => keeps(text.toLowerCase()));
-        const flags = kept
-          ? coded!.codes.map((code) => Number(kept[code]))
-          : numbersOf(source, columns, column);
+        const kept = keeps && coded?.values.map((text) => Number(keeps(text.toLowerCase())));
+        const flags = kept ? lookUp(coded!.codes, kept) : numbersOf(source, columns, column);
         let count = 0;
         for (let row = 0; row < failures.length; row++)
           if (flags[row] !== 1 && failures[row]++ === 0) count++;

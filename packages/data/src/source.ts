@@ -10,12 +10,30 @@ export interface Coded {
   values: string[];
 }
 
+/** Each code's entry in `table`. On millions of rows, this loop is several times faster than `map`. */
+export function lookUp(codes: Int32Array, table: ArrayLike<number>): Int32Array {
+  const entries = new Int32Array(codes.length);
+  for (let row = 0; row < codes.length; row++) entries[row] = table[codes[row]];
+  return entries;
+}
+
 /** Positions of the columns to read, by the form in which they are wanted. */
 export interface Request {
   texts: number[];
   numbers: number[];
-  /** Many columns, wanted a row at a time in single precision. */
+  /** Many columns, wanted in single precision. */
   bulk?: number[];
+}
+
+/** Part of the bulk columns. Row `start + i` of bulk column `first + k` is `values[i * rowStep + k * columnStep]`. */
+export interface Block {
+  start: number;
+  rows: number;
+  first: number;
+  columns: number;
+  values: Float32Array | Float64Array;
+  rowStep: number;
+  columnStep: number;
 }
 
 /** The requested columns, by position. NaN is a gap. */
@@ -23,8 +41,8 @@ export interface Columns {
   rows: number;
   texts: Map<number, Coded>;
   numbers: Map<number, Float64Array>;
-  /** Passes the bulk columns of every row to `visit`. The jth is `values[from + j * step]`. */
-  eachBulkRow(visit: (row: number, values: Float32Array, from: number, step: number) => void): Promise<void>;
+  /** Passes every value of the bulk columns to `visit`, once. */
+  eachBlock(visit: (block: Block) => void): Promise<void>;
   /** The first cell of a column that should have been a number and is not. */
   faults: Map<number, { row: number; text: string }>;
   /** Columns written with percent signs, which are decimals by now. */

@@ -1,7 +1,8 @@
 // What Parquet and Arrow share: columns that come with a type.
 import { InputError, requireMemory, type Job } from '@factorlab/core';
 import { isGap, mostlyText, parseNumber } from './numbers.js';
-import { place, type Coded, type Columns, type Opening, type Request, type Source } from './source.js';
+import { place } from './source.js';
+import type { Block, Coded, Columns, Opening, Request, Source } from './source.js';
 import { needsZone } from './times.js';
 
 export interface TypedColumn {
@@ -14,15 +15,16 @@ export interface TypedColumn {
   zoneless?: boolean;
 }
 
-export type Visit = (start: number, vectors: (Float32Array | Float64Array)[]) => void;
+/** Takes rows from `start` on, of the wanted columns from position `first` on. */
+export type Visit = (start: number, vectors: Float64Array[], first: number) => void;
 
 export interface Typed extends Pick<Source, 'file' | 'format'> {
   rows: number;
   columns: TypedColumn[];
   /** Each column's first cells: numbers if it has a `spell`, and otherwise text. */
   head: (string | number)[][];
-  /** Gives the values of these columns, up to `CHUNK` rows at a time, in order. NaN is a gap. `single` precision may be faster. */
-  scan(columns: number[], visit: Visit, single?: boolean): Promise<void>;
+  /** Gives the values of these columns, up to `CHUNK` rows at a time. NaN is a gap. */
+  scan(columns: number[], visit: Visit): Promise<void>;
   /** A column that has no `spell`, as text. */
   words(column: number): Promise<Coded>;
 }
@@ -76,16 +78,20 @@ async function readColumns(typed: Typed, request: Request, options: Opening): Pr
     rows,
     texts: new Map(),
     numbers: new Map(request.numbers.filter((j) => types[j].numeric).map((j) => [j, values.get(j)!])),
-    eachBulkRow: (visit) => eachBulkRow(typed, bulk, columns, options, visit),
+    eachBlock: (visit) => eachBlock(typed, bulk, columns, options, visit),
     faults: new Map(),
     percentSigns: new Set(),
     locate: (row) => `row ${row + 1}`,
   };
   if (rows === 0) return columns;
-  await typed.scan(scanned, (start, vectors) => {
+  const scan = typed.scan(scanned, (start, vectors, first) => {
     options.signal?.throwIfAborted();
-    scanned.forEach((j, k) => values.get(j)!.set(vectors[k], start));
+    vectors.forEach((vector, k) => values.get(scanned[first + k])!.set(vector, start));
   });
+  const readWords = async () => {
+    for (const j of texts) if (!types[j].spell) columns.texts.set(j, await typed.words(j));
+  };
+  await Promise.all([scan, readWords()]);
   for (const j of texts) {
     if (types[j].zoneless && needsZone(values.get(j)!)) {
       throw new InputError(
@@ -93,9 +99,7 @@ async function readColumns(typed: Typed, request: Request, options: Opening): Pr
           'Set `timeZone` to the zone in which it was saved, such as Asia/Tokyo, or to UTC.',
       );
     }
-    const coded = types[j].spell
-      ? encode(values.get(j)!, (cell) => textOf(types[j], cell))
-      : await typed.words(j);
+    const coded = columns.texts.get(j) ?? encode(values.get(j)!, (cell) => textOf(types[j], cell));
     columns.texts.set(j, coded);
     if (spelled.includes(j)) addSpelledNumbers(columns, j, coded, options);
   }
@@ -120,30 +124,36 @@ function addSpelledNumbers(
 }
 
 /** The bulk columns get a pass of their own, so that they are never in memory twice. */
-async function eachBulkRow(
+async function eachBlock(
   typed: Typed,
   bulk: number[],
-  columns: Columns,
+  { rows, numbers }: Columns,
   { signal, onProgress }: Job,
-  visit: Parameters<Columns['eachBulkRow']>[0],
+  visit: (block: Block) => void,
 ): Promise<void> {
   const stored = bulk.filter((j) => typed.columns[j].numeric);
   // Columns a power of two apart would compete for the same lines of cache.
-  const step = CHUNK + 16;
-  const block = new Float32Array(step * bulk.length);
-  const take: Visit = (start, vectors) => {
+  const columnStep = CHUNK + 8;
+  const values = new Float64Array(columnStep * bulk.length);
+  let done = 0;
+  const take: Visit = (start, vectors, firstStored) => {
     signal?.throwIfAborted();
-    const end = Math.min(typed.rows, start + (vectors[0]?.length ?? CHUNK));
+    const end = Math.min(rows, start + (vectors[0]?.length ?? CHUNK));
+    // Numbers that were saved as text join the run of columns in which they stand.
+    const first = firstStored === 0 ? 0 : bulk.indexOf(stored[firstStored]);
+    const after = stored.at(firstStored + vectors.length);
+    const run = bulk.slice(first, after === undefined ? undefined : bulk.indexOf(after));
     let next = 0;
-    bulk.forEach((j, k) =>
-      block.set(
-        typed.columns[j].numeric ? vectors[next++] : columns.numbers.get(j)!.subarray(start, end),
-        k * step,
+    run.forEach((j, k) =>
+      values.set(
+        typed.columns[j].numeric ? vectors[next++] : numbers.get(j)!.subarray(start, end),
+        k * columnStep,
       ),
     );
-    for (let row = start; row < end; row++) visit(row, block, row - start, step);
-    onProgress?.({ stage: 'reading', done: end, total: typed.rows });
+    visit({ start, rows: end - start, first, columns: run.length, values, rowStep: 1, columnStep });
+    done += (end - start) * run.length;
+    onProgress?.({ stage: 'reading', done: Math.floor(done / bulk.length), total: rows });
   };
-  if (stored.length > 0) await typed.scan(stored, take, true);
-  else for (let start = 0; start < typed.rows; start += CHUNK) take(start, []);
+  if (stored.length > 0) await typed.scan(stored, take);
+  else if (bulk.length > 0) for (let start = 0; start < rows; start += CHUNK) take(start, [], 0);
 }

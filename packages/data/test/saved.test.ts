@@ -1,10 +1,14 @@
 // Files that pandas, pyarrow and openpyxl wrote, by saved/make.py, and Arrow tables in memory.
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { panelToArrow } from '@factorlab/core/arrow';
 import { describe, expect, test, vi } from 'vitest';
 import { readPanel, readTable, simulateMarket, writeTable } from '../src/index.js';
 import { content, hasShared, refusal, scratch, shared } from './files.js';
+
+// Parquet columns are shared among as many lanes as there are cores.
+vi.mock('node:os', async (original) => ({ ...(await original()), availableParallelism: () => 2 }));
 
 const { path, save, saveParquet } = scratch();
 const saved = (name) => fileURLToPath(new URL(`saved/${name}`, import.meta.url));
@@ -93,6 +97,41 @@ test('Parquet columns stay in step across row groups, with gaps and infinities',
     return members.length !== 1300 || expected.some((value, at) => !Object.is(value, values[at]));
   });
   expect(wrong).toHaveLength(0);
+});
+
+test('a Parquet column that is constant or empty has a value for each row', async () => {
+  const table = await readTable(
+    await saveParquet('SELECT 0.5::DOUBLE AS a, NULL::DOUBLE AS b FROM range(30000)'),
+  );
+  expect([new Set(table.numbers('a')), new Set(table.numbers('b'))]).toEqual([
+    new Set([0.5]),
+    new Set([NaN]),
+  ]);
+});
+
+describe('a long Parquet read that is broken off', async () => {
+  const file = await saveParquet(
+    "SELECT i // 100 AS id, DATE '2000-01-01' + (i % 100)::INT AS date, 0.01 AS ret, i AS a, -i AS b FROM range(30000) t(i)",
+  );
+
+  test('rejects with the reason of its signal', async () => {
+    const stop = new AbortController();
+    const onProgress = () => stop.abort(new RangeError('enough'));
+    await expect(readPanel(file, { signal: stop.signal, onProgress })).rejects.toThrow(RangeError);
+  });
+
+  test('lets the process exit', () => {
+    const script = `const { readPanel } = await import(process.argv[1]);
+      await readPanel(process.argv[2], { onProgress: () => process.exit(3) });`;
+    const words = [
+      '--input-type=module',
+      '-e',
+      script,
+      new URL('../dist/index.js', import.meta.url).href,
+      file,
+    ];
+    expect(spawnSync(process.execPath, words, { timeout: 60_000 }).status).toBe(3);
+  });
 });
 
 test('`table` picks a sheet, or a file in an archive', async () => {
