@@ -12,7 +12,26 @@ type Options = Pick<z.output<typeof readSettings>, 'riskFreeUnits' | 'dateOrder'
 
 /** US bills have never paid this much in a year. */
 const HIGHEST_RATE = 0.25;
-const PER_PERIOD = 'rf_per_period';
+
+/** Roughly what US bills paid in a year, from each date on. */
+const BILL_RATES = Object.entries({
+  1600: 0.035,
+  1931: 0.003,
+  1948: 0.02,
+  1959: 0.045,
+  1973: 0.08,
+  1991: 0.045,
+  2002: 0.015,
+  2005: 0.035,
+  2009: 0.001,
+  2016: 0.003,
+  2017: 0.017,
+  '2020-04': 0.001,
+  '2022-04': 0.04,
+});
+
+/** Names under which rates are quoted by the year. */
+const YEARLY_NAME = /ann|year|yield|tbl|t_?bill|^d?tb\d|^d?gs\d|fedfunds|sofr|libor|euribor|irx/;
 
 /** A function from a day to the risk-free return over the period that ends then. */
 export async function riskFreeRates(
@@ -77,16 +96,12 @@ async function readRates(
   const units = riskFreeUnits ?? (source.french ? 'percent' : undefined);
   const scale = units?.endsWith('percent') && !columns.percentSigns.has(column) ? 100 : 1;
   const values = numbersOf(source, columns, column).map((value) => value / scale);
-  // No level tells a yearly rate from a monthly one: 0.003 was Japan's for a year when it was America's for a month.
-  const name = source.names[column];
-  const isGoyal = nameKey(name) === 'rfree' && findColumn(source.names, 'crsp_spvw') >= 0;
-  const isPerPeriod = own.perYear === 1 || isGoyal || nameKey(name) === PER_PERIOD;
-  const highest = isPerPeriod ? HIGHEST_RATE / own.perYear : 0;
-  if (!units && values.some((value) => Math.abs(value) > highest)) {
-    const rename = isPerPeriod ? '' : ` If they are decimals per period, name the column "${PER_PERIOD}".`;
+  const isClear = () =>
+    looksPerPeriod(values, days, own.perYear) && !YEARLY_NAME.test(nameKey(source.names[column]));
+  if (!units && !isClear()) {
     throw new InputError(
-      `${place(file)}: the rates in column ${JSON.stringify(name)} could be yearly or in percent.${rename} ` +
-        'Set `riskFreeUnits` to decimal, percent, yearly-decimal or yearly-percent to say which they are.',
+      `${place(file)}: the rates in column ${JSON.stringify(source.names[column])} could be yearly or in percent. ` +
+        'Set `riskFreeUnits` to decimal, percent, yearly-decimal or yearly-percent.',
     );
   }
   return {
@@ -95,16 +110,23 @@ async function readRates(
   };
 }
 
+/**
+ * Whether rates come closer to what bills paid on their dates as rates per period than as yearly ones. Their level
+ * alone cannot tell: a yearly rate of 2012 is less than a monthly one of 2006.
+ */
+function looksPerPeriod(rates: Float64Array, days: Int32Array, perYear: number): boolean {
+  let [paid, billsPaid] = [0, 0];
+  rates.forEach((rate, row) => {
+    if (Number.isNaN(rate)) return;
+    paid += Math.abs(rate);
+    billsPaid += BILL_RATES.findLast(([from]) => isoDate(days[row]) >= from)![1];
+  });
+  if (rates.some((rate) => Math.abs(rate) * perYear > HIGHEST_RATE)) return false;
+  return perYear <= 1 || paid * Math.sqrt(perYear) <= billsPaid;
+}
+
 function rateColumn(source: Source, date: number): number {
-  const named = findColumn(
-    source.names,
-    PER_PERIOD,
-    'rf',
-    'rfree',
-    'risk_free',
-    'riskfree',
-    'risk_free_rate',
-  );
+  const named = findColumn(source.names, 'rf', 'rfree', 'risk_free', 'riskfree', 'risk_free_rate');
   const others = [...source.names.keys()].filter(
     (j) => j !== date && !source.isText[j] && !isRowIndex(source, j),
   );

@@ -51,7 +51,9 @@ export const readSettings = rowSettings.extend({
   riskFreeUnits: z
     .enum(['decimal', 'percent', 'yearly-decimal', 'yearly-percent'])
     .optional()
-    .describe("How a file of risk-free rates is written; French's and Goyal's files need none"),
+    .describe(
+      'How a file of risk-free rates is written (default: decimals per period, if the values bear that out)',
+    ),
   screens: z.boolean().default(true).describe('Apply the JKP screens for which the file has columns'),
   country: z.string().min(1).default('USA').describe('Country to keep, where the file has an excntry column'),
   dropNano: z.boolean().default(false).describe('Drop nano caps, where the file has a size_grp column'),

@@ -299,22 +299,22 @@ describe('units and the risk-free rate', () => {
     expectReturns(await read(['date,A', '2020Q1,0', '2020Q2,0'], options), [-0.006011006, -0.030301]);
   });
 
-  test.each([0.14, 0.019, 0.003, 0.0001, -0.001])(
-    'a rate of %d could be for a year or a month',
-    async (rate) => {
-      const file = (name) => rates(name, rate, rate, rate);
-      expect(await refusal(read(QUARTER, { riskFree: file('rf') }))).toMatch(
-        /"rf_per_period".*`riskFreeUnits`/,
-      );
-      const named = read(QUARTER, { riskFree: file('rf_per_period') });
-      if (rate > 0.1) expect(await refusal(named)).toMatch(/`riskFreeUnits`/);
-      else expectReturns(await named, [0.01 - rate, 0.02 - rate, 0.03 - rate]);
-    },
-  );
+  test.each([
+    [1981, 0.14],
+    [2003, 0.01],
+    [2011, 0.0006],
+    [2018, 0.019],
+    [2021, 0.0005],
+  ])('the yearly rate of %i is told from a monthly one', async (year, yearly) => {
+    const file = (name, value) => [`date,${name}`, ...[1, 2, 3].map((month) => `${year}-0${month},${value}`)];
+    const excess = (rate) => read(file('A', 0), { riskFree: save(file('rf', rate)) });
+    expect(await refusal(excess(yearly))).toMatch(/`riskFreeUnits`/);
+    expect((await excess(yearly / 12)).returns[0][0]).toBe(-yearly / 12);
+  });
 
   test('doubtful rates are refused', async () => {
     expect(await refusal(read(QUARTER, { riskFree: '3' }))).toMatch(/0.03 or 3%/);
-    expect(await refusal(read(QUARTER, { riskFree: rates('rf_per_period', 0.001, 0.002) }))).toMatch(
+    expect(await refusal(read(QUARTER, { riskFree: rates('rf', 0.001, 0.002) }))).toMatch(
       /no risk-free rate for 2020-03-31/,
     );
     const riskFree = rates('TB3MS', 6, 6, 6);
