@@ -21,7 +21,7 @@ export const adams: Sampler = ({ schedule: { alpha, sigma }, steps, assets, spre
   const scale = spread * Math.max(1, 0.4 * assets ** 0.25);
   const angleOf = (t: number) => Math.atan2(sigma[t], alpha[t] * scale);
   // Levels crowd towards the noisy end, where the market's direction turns fastest.
-  const wanted = (i: number) => angleOf(NOISE_LEVELS - 1) * (1 - (i / (steps - 0.5)) ** 1.5);
+  const wanted = (i: number) => angleOf(NOISE_LEVELS - 1) * (1 - (i / (steps - 0.45)) ** 1.45);
   const levels = levelsAt(steps, (t, i) => angleOf(t) <= wanted(i));
   const angles = [...levels.map(angleOf), 0];
   const radii = [...levels.map((t) => Math.hypot(alpha[t] * scale, sigma[t])), scale];
