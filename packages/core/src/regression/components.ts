@@ -1,4 +1,4 @@
-import { EigenvalueDecomposition, Matrix } from 'ml-matrix';
+import { createRequire } from 'node:module';
 import { multiply, transpose } from '../algebra.js';
 import { mean } from '../statistics.js';
 import { ridge } from './ridge.js';
@@ -14,6 +14,10 @@ export function principalRegression(
   counts: readonly number[],
 ): Float64Array[] {
   if (counts.length === 0) return [];
+  // Loaded here, since nearly every command imports this file and few call it.
+  const { EigenvalueDecomposition, Matrix } = createRequire(import.meta.url)(
+    'ml-matrix',
+  ) as typeof import('ml-matrix');
   const n = y.length;
   const rowMeans = Array.from(y, (_, i) => mean(products.subarray(i * n, (i + 1) * n)));
   const grandMean = mean(rowMeans);
