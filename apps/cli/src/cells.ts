@@ -102,7 +102,8 @@ export async function runCells<Data, Settings, Result>(
 
   if (left.length > 0) {
     if (folder.placement.slurm) await queueCells(folder, all, data);
-    else await computeHere(left, data, threads, device);
+    // When one cell fails the others are killed, perhaps as they write.
+    else await computeHere(left, data, threads, device).finally(() => folder.sweep());
   }
   return Promise.all(all.map(async ({ file }) => ({ file, result: await readCell<Result>(folder, file) })));
 }
