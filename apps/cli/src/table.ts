@@ -9,7 +9,8 @@ export interface Table {
 
 type Measure = number | null | undefined;
 
-export const fixed = (value: Measure, digits = 2) => (value == null ? 'n/a' : value.toFixed(digits));
+export const fixed = (value: Measure, digits = 2) =>
+  value == null ? 'n/a' : value.toFixed(digits).replace(/^-(?=[0.]+$)/, '');
 export const percent = (value: Measure, digits = 2) =>
   value == null ? 'n/a' : `${fixed(100 * value, digits)}%`;
 
@@ -37,6 +38,11 @@ export function strategyTable<Strategy extends Performance & { name: string }>(
       ...Object.values(more).map((cell) => cell(strategy)),
     ]),
   };
+}
+
+export function withoutColumn({ head, rows }: Table, title: string): Table {
+  const keep = (row: string[]) => row.filter((_, j) => head[j] !== title);
+  return { head: keep(head), rows: rows.map(keep) };
 }
 
 export function tableText({ head, rows }: Table): string {

@@ -120,7 +120,6 @@ function accuracyFigure({ models }: Summary): Figure {
       high: model.accuracy + 2 * model.standardError,
     })),
     spec: {
-      width: 300,
       height: 250,
       encoding: {
         y: { field: 'model', sort: null, title: null, axis: { labelLimit: 320 } },

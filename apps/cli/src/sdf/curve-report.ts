@@ -2,7 +2,7 @@
 import type { DrawMeasure } from '@factorlab/sdf';
 import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
-import { fixed, percent, strategyTable, withError } from '../table.js';
+import { fixed, percent, withError } from '../table.js';
 import { curveFindings, curveTable, levelsOf } from './curve-text.js';
 import type { CurveSummary } from './curve.js';
 import { bandFigure, bothOf, differenceFigure, returnFigures, tailFigure } from './figures.js';
@@ -12,6 +12,7 @@ import {
   DENSE,
   DOMINANCE_NOTE,
   dominanceTable,
+  sdfTable,
   SPARSE,
   UNSCALED,
   utilityNote,
@@ -206,7 +207,7 @@ export async function curveReport(folder: RunFolder): Promise<Page> {
         text: [
           'Mean portfolios at the highest complexity. Ridge and lasso are named by their penalty, and pca by its number of principal components. None was tuned.',
         ],
-        tables: [strategyTable(atTop)],
+        tables: [sdfTable(atTop)],
         figures:
           shrunk.length > 0
             ? bandFigure({ id: 'shrinkage', title: 'Sharpe ratio with shrinkage' }, strategies, sharpes)

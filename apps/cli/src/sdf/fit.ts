@@ -5,10 +5,10 @@ import type { FitCall } from '../commands/sdf.js';
 import { describeData, loadPanel, type DataSummary } from '../panel.js';
 import { writeReturns } from '../results.js';
 import { inRunFolder } from '../run.js';
-import { fixed, strategyTable, tableText } from '../table.js';
+import { fixed, tableText } from '../table.js';
 import { withProgress } from '../terminal.js';
 import { loadReferences, omit, writeWeights } from './files.js';
-import { certified, count, missingNote, verdict } from './text.js';
+import { certified, count, missingNote, sdfTable, verdict } from './text.js';
 
 export interface FitSummary extends DataSummary, Pick<SdfFit, 'comparison' | 'missingReturns'> {
   from: string;
@@ -22,7 +22,7 @@ export interface FitSummary extends DataSummary, Pick<SdfFit, 'comparison' | 'mi
 }
 
 export const fitTable = ({ strategies }: FitSummary) =>
-  strategyTable(strategies, { 'Pricing error': ({ pricingError }) => fixed(pricingError, 3) });
+  sdfTable(strategies, { 'Pricing error': ({ pricingError }) => fixed(pricingError, 3) });
 
 export function fitFindings(summary: FitSummary): string[] {
   const { strategies, comparison, settings, missingReturns } = summary;

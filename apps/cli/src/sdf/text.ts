@@ -1,12 +1,16 @@
 // Sentences and tables that both SDF reports use.
 import type { Comparison, FittedSdf } from '@factorlab/sdf';
-import { fixed, percent, withError, type Table } from '../table.js';
+import { fixed, percent, strategyTable, withError, withoutColumn, type Table } from '../table.js';
 
 export const [SPARSE, DENSE] = ['basis-pursuit', 'ridgeless'];
 
 export const count = (value: number) => Math.round(value).toLocaleString('en-GB');
 export const interval = (ends: [number, number] | null) =>
   ends ? `${fixed(ends[0])} to ${fixed(ends[1])}` : 'n/a';
+
+/** An unscaled SDF often loses more than 100% in a period, so its drawdown says nothing. */
+export const sdfTable: typeof strategyTable = (strategies, more) =>
+  withoutColumn(strategyTable(strategies, more), 'Drawdown');
 
 type Scored = Pick<FittedSdf, 'sharpe' | 'sharpeStandardError'>;
 
