@@ -16,7 +16,7 @@ workspaces=(packages/{core,data,tensor,diffusion,sdf})
   printf '%s\n' LICENSE packages/diffusion/test/parity.js tools/{package.json,peers,dist/bench.js,dist/bench-engine.js}
   for workspace in "${workspaces[@]}"; do printf '%s\n' "$workspace"/{package.json,dist}; done
   npm ls --parseable --all --omit dev "${workspaces[@]/#/--workspace=}" | tail -n +2 | sed "s|^$(pwd -P)/||"
-  echo node_modules/@tensorflow/tfjs-backend-cpu
+  printf '%s\n' node_modules/{@tensorflow/tfjs-backend-cpu,onnxruntime-node}
 } | tar -c --exclude '*.map' --exclude '*.ts' --exclude @duckdb --exclude 'onnxruntime-node/bin' --files-from - |
   tar -x -C "$bundle"
 # The CUDA provider, if it is installed, is several times the size that is allowed.

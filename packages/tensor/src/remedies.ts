@@ -49,7 +49,7 @@ export function diagnose({ engine, device }: Placement, failure: string): Diagno
       problem: problem.startsWith('Cannot find module')
         ? '@tensorflow/tfjs-node-gpu is not installed'
         : problem,
-      remedy: `In a checkout of factorlab, run this and set the variables that it prints: bash ${script}`,
+      remedy: `In factorlab's folder, run this and set the variables that it prints: bash ${script}`,
     };
   }
   if (device === 'cuda') return diagnoseCuda(problem);
