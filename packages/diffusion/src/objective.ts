@@ -36,11 +36,11 @@ export function batchMaker({ settings, scaling }: DiffusionModel, { returns }: E
   };
 }
 
-/** Gives `use` the mean squared error over a batch of `count` examples, as a function of the weights. */
+/** Gives `use` the mean squared error over a batch of `count` examples, as a function of `size` weights. */
 function objective(
-  { architecture, weights, characteristics: names }: DiffusionModel,
+  { architecture, characteristics: names }: DiffusionModel,
   { returns, characteristics: table }: Examples,
-  count: number,
+  { count, size }: { count: number; size: number },
   use: (loss: Loss, weights: tf.Tensor) => Record<string, tf.Tensor>,
 ) {
   const { predict } = networkOf(architecture);
@@ -55,7 +55,7 @@ function objective(
   };
   return stage(
     {
-      inputs: { weights: [weights.length] },
+      inputs: { weights: [size] },
       rows: { example: { indices: [] }, ...rows },
       count,
       combine: 'sum',
@@ -71,13 +71,18 @@ function objective(
 
 /** Takes `weights` and a batch, and gives `loss`. */
 export function compileLoss(model: DiffusionModel, examples: Examples, count: number, engine: EngineOptions) {
-  const { signature, compute } = objective(model, examples, count, (loss, w) => ({ loss: loss(w) }));
+  const { signature, compute } = objective(
+    model,
+    examples,
+    { count, size: model.weights.length },
+    (loss, w) => ({ loss: loss(w) }),
+  );
   return compile(signature, compute, engine);
 }
 
-/** Takes `weights` and a batch, and gives `loss` and `gradient`. */
-export function gradientStage(model: DiffusionModel, examples: Examples) {
-  return objective(model, examples, model.settings.batch, (loss, weights) => {
+/** Takes `weights`, padded to `size`, and a batch, and gives `loss` and `gradient`. */
+export function gradientStage(model: DiffusionModel, examples: Examples, size: number) {
+  return objective(model, examples, { count: model.settings.batch, size }, (loss, weights) => {
     const { value, grad } = tf.valueAndGrad(loss)(weights);
     return { loss: value, gradient: grad };
   });

@@ -5,6 +5,8 @@ import type { TrainSettings } from './settings.js';
 
 const [BETA1, BETA2, EPSILON, CLIP] = [0.9, 0.999, 1e-8, 1];
 const WARM_UP = 0.05;
+/** The most weights in a slab, roughly. A small model is one slab, which one thread updates faster than two. */
+const SLAB = 100_000;
 
 export const STATE_PARTS = ['weights', 'momentum', 'variance', 'average'] as const;
 
@@ -35,12 +37,10 @@ function sparsityPull({ sparsity, batch }: TrainSettings, factors: number, month
   return signalToNoise / Math.hypot(1, signalToNoise);
 }
 
-/** Shortens each factor's weight vector by `amount`, stopping at zero. */
-function shrinkFactors(weights: tf.Tensor, factors: number, width: number, amount: tf.Tensor): tf.Tensor {
-  const [first, rest] = tf.split(weights, [factors * width, weights.size - factors * width]);
-  const rows = tf.reshape(first, [factors, width]);
-  const lengths = tf.maximum(tf.sqrt(tf.sum(tf.square(rows), 1, true)), 1e-20);
-  return tf.concat([tf.reshape(tf.mul(rows, tf.relu(tf.sub(1, tf.div(amount, lengths)))), [-1]), rest]);
+/** Shortens each vector along the last axis by its `amount`, stopping at zero. */
+function shrink(vectors: tf.Tensor, amounts: tf.Tensor): tf.Tensor {
+  const lengths = tf.maximum(tf.sqrt(tf.sum(tf.square(vectors), -1, true)), 1e-20);
+  return tf.mul(vectors, tf.relu(tf.sub(1, tf.div(amounts, lengths))));
 }
 
 /** The `rates` of step number `step`, counted from 1. */
@@ -51,27 +51,46 @@ export function ratesAt(step: number, steps: number, settings: TrainSettings): n
   return [rate, rate / (1 - BETA1 ** step), 1 / (1 - BETA2 ** step), 1 - decay];
 }
 
-/** Takes the optimiser's state, `gradient` and `rates`, and gives the next state. */
-export function updateStage(
-  { settings, characteristics: { length: factors }, weights: { length } }: DiffusionModel,
-  months: number,
-) {
-  const pull = sparsityPull(settings, factors, months) * Math.sqrt(settings.width);
-  const all = [length];
-  return stage(
-    { inputs: { weights: all, momentum: all, variance: all, average: all, gradient: all, rates: [4] } },
+/**
+ * `stages` take the optimiser's state, `gradient`, `rates` and `constants`, and give the next state. So that threads
+ * can share them, they see each flat array as slabs of vectors, padded to `size` numbers.
+ */
+export function updater({ settings, characteristics, weights: { length } }: DiffusionModel, months: number) {
+  const { width } = settings;
+  const count = Math.ceil(length / SLAB);
+  const vectors = Math.ceil(length / count / width);
+  const slab = [vectors, width];
+  // The first vectors are the factors' own.
+  const pull = sparsityPull(settings, characteristics.length, months) * Math.sqrt(width);
+  const pulls = new Float32Array(count * vectors).fill(pull, 0, characteristics.length);
+
+  const measure = stage({ rows: { gradient: slab }, count, combine: 'sum' }, ({ gradient }) => ({
+    squaredNorm: tf.sum(tf.sum(tf.square(gradient), -1)),
+  }));
+  const rows = { weights: slab, momentum: slab, variance: slab, average: slab, gradient: slab };
+  const update = stage(
+    { inputs: { rates: [4], squaredNorm: [] }, rows: { ...rows, pulls: [vectors, 1] }, count },
     (old) => {
       const [rate, stepSize, varianceBias, averageShare] = tf.split(old.rates, 4);
-      const norm = tf.sqrt(tf.sum(tf.square(old.gradient)));
-      const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(norm, CLIP)));
+      const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(tf.sqrt(old.squaredNorm), CLIP)));
       const momentum = blend(old.momentum, gradient, 1 - BETA1);
       const variance = blend(old.variance, tf.square(gradient), 1 - BETA2);
       const direction = tf.div(momentum, tf.add(tf.sqrt(tf.mul(variance, varianceBias)), EPSILON));
       const decayed = tf.mul(old.weights, tf.sub(1, tf.mul(rate, settings.weightDecay)));
       const stepped = tf.sub(decayed, tf.mul(direction, stepSize));
-      const weights =
-        pull > 0 ? shrinkFactors(stepped, factors, settings.width, tf.mul(rate, pull)) : stepped;
+      const weights = pull > 0 ? shrink(stepped, tf.mul(old.pulls, rate)) : stepped;
       return { weights, momentum, variance, average: blend(old.average, weights, averageShare) };
     },
   );
+  return { stages: [measure, update], constants: { pulls }, size: count * vectors * width };
+}
+
+/** A copy with each array cut, or padded with zeros, to `size`. */
+export function resized(state: OptimiserState, size: number): OptimiserState {
+  const parts = STATE_PARTS.map((part) => {
+    const values = new Float32Array(size);
+    values.set(state[part].subarray(0, size));
+    return [part, values];
+  });
+  return Object.fromEntries(parts) as OptimiserState;
 }

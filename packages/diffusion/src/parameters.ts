@@ -46,10 +46,11 @@ export function joinWeights(
   return weights;
 }
 
-/** The parameters as tensors, and the layers that look theirs up by name. */
+/** The parameters as tensors, and the layers that look theirs up by name. `weights` may end in padding. */
 export function layersOf(parameters: Parameter[], weights: tf.Tensor) {
   const sizes = parameters.map(({ size }) => size);
-  const parts = tf.split(weights, sizes);
+  const padding = weights.size - countWeights(parameters);
+  const parts = tf.split(weights, padding > 0 ? [...sizes, padding] : sizes);
   const named = Object.fromEntries(
     parameters.map(({ name, shape }, i) => [name, tf.reshape(parts[i], shape)]),
   );

@@ -4,7 +4,7 @@ import { repeat, type EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
 import type { DiffusionModel } from './model.js';
 import { batchMaker, compileLoss, gradientStage } from './objective.js';
-import { ratesAt, STATE_PARTS, updateStage } from './optimiser.js';
+import { ratesAt, resized, STATE_PARTS, updater } from './optimiser.js';
 import { plannedSteps, resolveTraining, type trainSettings, type TrainSettings } from './settings.js';
 import { untrainedModel } from './untrained.js';
 
@@ -64,17 +64,21 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
   );
   const heldBatch = makeBatch(heldRows, new Random(settings.seed, 'held out'));
 
+  const { stages, constants, size } = updater(model, fitted);
   function* inputsOf(first: number, last: number) {
     for (let step = first; step <= last; step++) {
       options.signal?.throwIfAborted();
       const batch = makeBatch(monthsOf(step, settings, fitted), new Random(settings.seed, 'noise', step));
-      yield { ...batch, rates: ratesAt(step, steps, settings) };
+      yield { ...batch, ...constants, rates: ratesAt(step, steps, settings) };
     }
   }
 
-  const stages = [gradientStage(model, examples), updateStage(model, fitted)];
   const [loop, evaluator] = await Promise.all([
-    repeat(stages, { carry: STATE_PARTS, report: ['loss'] }, options),
+    repeat(
+      [gradientStage(model, examples, size), ...stages],
+      { carry: STATE_PARTS, report: ['loss'] },
+      options,
+    ),
     held > 0 ? compileLoss(model, examples, heldRows.length, options) : undefined,
   ]);
   try {
@@ -82,10 +86,11 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
       let done = model.stepsRun;
       const end = Math.min(done + INTERVAL, steps);
       const losses: number[] = [];
-      const state = await loop.run(model.optimiser, inputsOf(done + 1, end), (reports) => {
+      const padded = await loop.run(resized(model.optimiser, size), inputsOf(done + 1, end), (reports) => {
         for (const { loss } of reports) losses.push(checkLoss(loss[0], ++done, settings));
         options.onProgress?.({ stage: 'training', done, total: steps });
       });
+      const state = resized(padded, model.weights.length);
       if (!state.average.every(Number.isFinite)) checkLoss(NaN, end, settings);
 
       const score = await evaluator?.run({ ...heldBatch, weights: state.average });

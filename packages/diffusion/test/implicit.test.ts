@@ -41,7 +41,8 @@ test.each([1, 2, 3])(
     const { loadings, panel } = plantedMarket(seed);
     const model = await trainDiffusion(panel, { denoiser: 'implicit', factors: FACTORS });
     const sample = fromScenarios(ids, Float64Array.from(panel.returns.slice(1).flatMap((row) => [...row])));
-    const [ours, theirs] = [await sampleDiffusion(model, panel), sample].map((found) =>
+    // On market 3 the lead is no larger than the noise of the usual 400 draws.
+    const [ours, theirs] = [await sampleDiffusion(model, panel, { draws: 4000 }), sample].map((found) =>
       subspaceError(found, loadings),
     );
     expect(ours).toBeLessThan(theirs);

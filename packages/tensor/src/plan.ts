@@ -12,6 +12,9 @@ import { countOf, recordChunk, sketchOf, type Stage } from './stage.js';
 /** A chunk's largest tensor should be about this many numbers, to stay in a core's cache. */
 const CHUNK_SIZE = 400_000;
 
+/** Work that chunks share is done once, in a prelude, if there are this many. For fewer, handing it over costs more. */
+const PRELUDE_CHUNKS = 6;
+
 /** The rows in a chunk. It depends on shapes alone, never on the machine, because it fixes the order of sums. */
 function chooseChunkRows(stage: Stage, count: number): number {
   const { perChunk, outputs } = sketchOf(stage);
@@ -50,7 +53,7 @@ export function makePlan(stage: Stage) {
   const perRun = descendants(values, shared);
   const consumed = new Set([...perChunk].flatMap((value) => value.source?.inputs ?? []));
   const hoisted =
-    chunks === 1 ? [] : [...consumed].filter((x) => x.source && perRun.has(x) && !perChunk.has(x));
+    chunks < PRELUDE_CHUNKS ? [] : [...consumed].filter((x) => x.source && perRun.has(x) && !perChunk.has(x));
 
   const ports = {
     whole: mapValues(whole, (value) => portOf(value, 1)),
