@@ -8,10 +8,14 @@ import { mean, quantile, standardDeviation } from './statistics.js';
 export function standardise({ members, values }: Section, clip = 3): Float32Array {
   const width = values.length / members.length;
   const scores = new Float32Array(values.length);
-  const column = new Float64Array(members.length);
+  const [column, finite] = [new Float64Array(members.length), new Float64Array(members.length)];
   for (let j = 0; j < width; j++) {
-    for (let i = 0; i < column.length; i++) column[i] = values[i * width + j];
-    const known = column.filter(Number.isFinite);
+    let count = 0;
+    for (let i = 0; i < column.length; i++) {
+      column[i] = values[i * width + j];
+      if (Number.isFinite(column[i])) finite[count++] = column[i];
+    }
+    const known = finite.subarray(0, count);
     if (known.every((value) => value === known[0])) continue;
     const centre = mean(known);
     const spread = standardDeviation(known) * Math.sqrt((known.length - 1) / (column.length - 1));
