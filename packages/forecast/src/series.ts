@@ -40,7 +40,7 @@ export function checkLengths(rows: number, columns: readonly Series[]): void {
   }
 }
 
-export function checkAscending(dates: readonly string[]): void {
+function checkAscending(dates: readonly string[]): void {
   const at = dates.findIndex((date, t) => t > 0 && !(date > dates[t - 1]));
   if (at > 0) {
     throw new InputError(`${dates[at]} comes after ${dates[at - 1]}. Give one row for each date, in order.`);

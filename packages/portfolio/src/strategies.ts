@@ -52,7 +52,7 @@ export function equalWeight(past: Panel): Weights {
 }
 
 /** Weights in proportion to size. An asset whose size is unknown is left out. */
-export function valueWeight(past: Panel): Weights {
+function valueWeight(past: Panel): Weights {
   const last = past.dates.length - 1;
   const ids = memberIds(past, last);
   const sizes = Array.from(past.sections[last].size ?? [], (size) => size || 0);

@@ -19,7 +19,7 @@ export interface Certificates extends Pick<Certificate, 'residual' | 'gap'> {
   leastSquaresWindows: number;
 }
 
-export const l1Norm = ({ values }: SparseVector) => sum(values.map(Math.abs));
+const l1Norm = ({ values }: SparseVector) => sum(values.map(Math.abs));
 
 export function describeSelection(loadings: readonly SparseVector[], threshold: number): Selection {
   const large = ({ values }: SparseVector) => {
