@@ -5,7 +5,13 @@ import { z } from 'zod';
 export const NOISE_LEVELS = 1000;
 
 const USUAL_STEPS = 1000;
-const USUAL_PASSES = { adams: 10, 'dpm-solver': 16, ddim: 200, ancestral: NOISE_LEVELS };
+/** With more assets the market's risk lies further from a quiet stock's own, and Adams must resolve both. */
+const usualPasses = (assets: number) => ({
+  adams: Math.round(10 * Math.max(1, assets / 200) ** 0.25),
+  'dpm-solver': 16,
+  ddim: 200,
+  ancestral: NOISE_LEVELS,
+});
 /** The most returns (draws times assets) in one sample. */
 const MOST_RETURNS = 5e7;
 
@@ -85,7 +91,7 @@ export const sampleSettings = z.object({
     .max(NOISE_LEVELS)
     .optional()
     .describe(
-      'Network passes for a draw (default: 10 for adams, 16 for dpm-solver, 200 for ddim, 1000 for ancestral)',
+      'Network passes for a draw (default: 10 for adams, or more beyond 200 assets; 16 for dpm-solver; 200 for ddim; 1000 for ancestral)',
     ),
   noise: z
     .enum(['auto', 'balanced', 'independent'])
@@ -178,6 +184,6 @@ export function planSampling(
     sampler,
     draws,
     balanced: possible && settings.noise !== 'independent',
-    steps: settings.samplingSteps ?? USUAL_PASSES[sampler],
+    steps: settings.samplingSteps ?? usualPasses(assets)[sampler],
   };
 }

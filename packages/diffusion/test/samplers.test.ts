@@ -105,9 +105,11 @@ async function deviationsFound(deviations, assets, route) {
 test.each([
   [25, [0.3, 0.5, 1, 5]],
   [200, [0.3, 0.5, 1, 3, 9]],
-  [3000, [0.5, 1, 3, 9, 27]],
-])('with %i assets, ten Adams passes find own risks and the market to 2%', async (assets, deviations) => {
-  for (const ratio of await deviationsFound(deviations, assets, { sampler: 'adams', steps: 10 })) {
+  [600, [0.3, 0.5, 1, 3, 14]],
+  [3000, [0.3, 0.5, 1, 3, 9, 27]],
+])('with %i assets, the default finds own risks and the market to 2%', async (assets, deviations) => {
+  const plan = planSampling(resolveSampling({}), resolveTraining({}), assets);
+  for (const ratio of await deviationsFound(deviations, assets, plan)) {
     expect(Math.abs(ratio - 1)).toBeLessThan(0.02);
   }
 });

@@ -1,5 +1,4 @@
 // ONNX Runtime on the CPU: one step at a time, with each stage's rows spread over threads in small chunks.
-
 import { makePlan } from './plan.js';
 import { mapValues } from './recorder.js';
 import { pick, type Arrays, type Results, type Runner, type Stage, type Work } from './stage.js';

@@ -1,9 +1,7 @@
 // Turns a function into ONNX models and the shared memory through which threads run them, a chunk of rows at a time.
-
 import { CPU } from './cpu-rewrites.js';
 import { ancestors, descendants, sizeOf, type Value } from './graph.js';
 import type { Data, Plan, Port } from './lane.js';
-
 import { encodeModel, namer } from './onnx.js';
 import { rebuild } from './rebuild.js';
 import { mapValues } from './recorder.js';
