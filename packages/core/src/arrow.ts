@@ -34,9 +34,13 @@ function byAsset(ids: readonly string[], matrix: Float64Array): Column[] {
 
 /**
  * A long table: `id`, `date`, `ret`, the characteristics, `asset_size` if there are sizes, and `in_universe`. That is
- * 0 on a row that only carries a return. NaN is a gap. `readPanel` in `@factorlab/data` takes it back.
+ * 0 on a row that only carries a return. Returns that were read as excess are named `ret_exc`. NaN is a gap. `readPanel` in `@factorlab/data` takes it back.
  */
-export function panelToArrow({ assets, dates, characteristics, sections, returns }: Panel): Table {
+export function panelToArrow(panel: Panel & { source?: object }): Table {
+  const { assets, dates, characteristics, sections, returns, source = {} } = panel;
+  const isExcess =
+    ('returns' in source && source.returns === 'excess') ||
+    ('return' in source && source.return === 'ret_exc');
   const rows: { t: number; asset: number; i: number }[] = [];
   sections.forEach(({ members }, t) => {
     let next = 0;
@@ -56,7 +60,7 @@ export function panelToArrow({ assets, dates, characteristics, sections, returns
   return tableOf([
     ['id', texts(rows.map(({ asset }) => assets[asset]))],
     ['date', days(rows.map(({ t }) => dates[t]))],
-    ['ret', doubles(rows.map(({ t, asset }) => returns[t][asset]))],
+    [isExcess ? 'ret_exc' : 'ret', doubles(rows.map(({ t, asset }) => returns[t][asset]))],
     ...values,
     ...sizes,
     ['in_universe', makeVector(Int8Array.from(rows, ({ i }) => Number(i >= 0)))],

@@ -1,5 +1,6 @@
 export * from './algebra.js';
 export * from './calendar.js';
+export * from './closures.js';
 export * from './distribution.js';
 export * from './errors.js';
 export * from './files.js';

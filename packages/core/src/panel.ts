@@ -27,6 +27,8 @@ export interface Panel {
    * Screens never remove a return, so a crash out of the universe still counts.
    */
   returns: readonly Float64Array[];
+  /** Overrides the number that the dates imply. */
+  periodsPerYear?: number;
 }
 
 /** The dates from position `start` up to, but not including, `end`. Copies no data. */

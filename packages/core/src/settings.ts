@@ -21,3 +21,14 @@ export const period = z
   });
 
 export const seed = z.int().min(0).default(1).describe('Seed of the random streams');
+
+export const periodsPerYear = z
+  .number()
+  .positive()
+  .optional()
+  .describe(
+    'Periods in a year, for annualising and for yearly rates (default: from the dates, such as 12, 252 or 365)',
+  );
+
+/** A cost. The CLI turns one that is typed as a percentage into basis points. */
+export const basisPoints = z.number().min(0).max(10_000).meta({ unit: 'basis points' });

@@ -100,6 +100,9 @@ test.each([
   [52, ['2020-01-03', '2020-01-10', '2020-01-17']],
   [12, ['2020-01-31', '2020-02-28', '2020-03-31']],
   [1, ['2019-12-31', '2020-12-31']],
+  [365, Array.from({ length: 9 }, (_, t) => `2021-03-0${t + 1}`)],
+  // Two bars on each weekday, and none at night.
+  [504, [1, 2, 3, 4, 5, 8].flatMap((day) => ['10', '11'].map((hour) => `2021-03-0${day}T${hour}:00:00Z`))],
 ])('dates are annualised by %i', (periods, dates) => {
   expect(inferFrequency(dates).periodsPerYear).toBe(periods);
 });

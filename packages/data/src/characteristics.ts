@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { InputError, quoteNames, type Panel } from '@factorlab/core';
+import { InputError, quoteNames } from '@factorlab/core';
+import { CRSP_DATED_LATER, isCrsp, isCrspColumn } from './crsp.js';
 import { JKP_153, JKP_DESCRIPTORS } from './jkp.js';
+import { isPriceColumn } from './prices/columns.js';
 import { isRowIndex, USUAL, type Roles } from './roles.js';
 import { FLAGS } from './screens.js';
-import { findColumn, nameKey, place, requireColumn, type Source } from './source.js';
+import { findColumn, nameKey, place, requireColumn, words, type Source } from './source.js';
 
 const oneOf = (names: string[], pattern: RegExp) => (key: string) => names.includes(key) || pattern.test(key);
 
@@ -13,7 +15,9 @@ const NOT_CHARACTERISTICS = [
     reason: 'an adjusted level, which embeds later splits',
     leaks: true,
     matches: oneOf(
-      ['cfacpr', 'cfacshr', 'adjfct', 'ajexdi', 'ajexm', 'adj_factor'],
+      words(
+        'cfacpr cfacshr mthcumfacpr mthcumfacshr dlycumfacpr dlycumfacshr adjfct ajexdi ajexm adj_factor',
+      ),
       /^(split_)?adj(usted)?_?(open|high|low|close|price|prc|vol(ume)?$|volume)|^(open|high|low|close|price|prc|volume)_?(split_)?adj|^adj(usted)?$/,
     ),
   },
@@ -21,7 +25,7 @@ const NOT_CHARACTERISTICS = [
     reason: 'dated later',
     leaks: true,
     matches: oneOf(
-      ['dlret', 'dlretx', 'dlstcd', 'dlprc', 'nextret', 'fwdret', 'fret'],
+      [...CRSP_DATED_LATER, 'linkenddt', 'nextret', 'fwdret', 'fret'],
       /(^|_)(lead|next|future|ahead)(\d+[a-z]?)?(_|$)|(^|_)ret(urn)?_(f\d+|tp\d+|t_1|t1)$/,
     ),
   },
@@ -33,7 +37,7 @@ const NOT_CHARACTERISTICS = [
     reason: 'an identifier',
     matches: oneOf(USUAL.id, /^(iid|cik|lperm(no|co)|h?sic(cd|h|2)?|naics|gics|gsector|ff\d\d)$|_id$/),
   },
-  { reason: 'a date', matches: oneOf(USUAL.date, /_date$|^date_/) },
+  { reason: 'a date', matches: oneOf(USUAL.date, /_date$|^date_|^(start|beg|end|link|name)_?(dt|date)$/) },
   {
     reason: 'a screen',
     matches: oneOf([...FLAGS, 'excntry', 'size_grp'], /^(crsp_|h)?(shrcd|exchcd)$|^comp_(tpci|exchg)$/),
@@ -42,19 +46,32 @@ const NOT_CHARACTERISTICS = [
   { reason: 'a return', matches: oneOf(USUAL.return, /^(retx|ret_local|rf)$/) },
 ];
 
+/** Why a column's name says that it holds, or may hold, the future. */
+export function futureByName(name: string): string | undefined {
+  return NOT_CHARACTERISTICS.find(
+    ({ reason, matches }) => reason.endsWith('dated later') && matches(nameKey(name)),
+  )?.reason;
+}
+
 const BAR = ['open', 'high', 'low', 'close', 'volume'];
+
+const COMPACT_DATE = /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\.0)?$/;
 
 export interface Choice {
   columns: number[];
   /** Each column that is left out, and why. */
   ignored: Record<string, string>;
+  /** Whether the user listed the columns, and so vouches for them. */
+  named: boolean;
 }
 
 /** The characteristics of a long file. */
 export async function chooseCharacteristics(source: Source, roles: Roles, given?: string[]): Promise<Choice> {
   const { file, names } = source;
   const keys = names.map(nameKey);
-  const keyColumns = [roles.id, roles.date, roles.return, roles.nextReturn];
+  const fromPrices = roles.return < 0 && roles.nextReturn < 0 && roles.price >= 0;
+  const keyColumns = [roles.id, roles.date, roles.return, roles.nextReturn, fromPrices ? roles.price : -1];
+  const crsp = isCrsp(source);
   const standard = [...keys.keys()].filter((j) => JKP_153.includes(keys[j]) && !keyColumns.includes(j));
   const hasBars = BAR.every((name) => keys.includes(name));
   const whyNot = (j: number) => {
@@ -62,14 +79,21 @@ export async function chooseCharacteristics(source: Source, roles: Roles, given?
     if (hasBars && BAR.includes(keys[j]))
       return 'a price or volume level, which vendors adjust for later splits';
     if (keys.includes('eom') && JKP_DESCRIPTORS.includes(keys[j])) return 'a JKP descriptor';
-    return (
-      NOT_CHARACTERISTICS.find(({ matches }) => matches(keys[j]))?.reason ??
-      (source.isText[j] ? 'text' : undefined)
-    );
+    const reason = NOT_CHARACTERISTICS.find(({ matches }) => matches(keys[j]))?.reason;
+    if (reason) return reason;
+    if (source.isText[j]) return 'text';
+    if (crsp && isCrspColumn(keys[j])) return "one of CRSP's own columns";
+    if (fromPrices && isPriceColumn(names[j])) return 'part of a price bar';
+    return source.sample[j].length > 0 && source.sample[j].every((cell) => COMPACT_DATE.test(cell))
+      ? 'a date'
+      : undefined;
   };
 
   let columns: number[];
-  if (given ? given.length === 1 && nameKey(given[0]) === 'jkp153' : standard.length > JKP_153.length / 2) {
+  const isStandard = given
+    ? given.length === 1 && nameKey(given[0]) === 'jkp153'
+    : standard.length > JKP_153.length / 2;
+  if (isStandard) {
     if (standard.length === 0) {
       throw new InputError(
         `${place(file)} has none of the 153 JKP characteristics. Leave \`characteristics\` unset.`,
@@ -85,7 +109,8 @@ export async function chooseCharacteristics(source: Source, roles: Roles, given?
   const unused = [...names.keys()].filter(
     (j) => ![...keyColumns, roles.size].includes(j) && !columns.includes(j),
   );
-  return { columns, ignored: Object.fromEntries(unused.map((j) => [names[j], whyNot(j) ?? 'not chosen'])) };
+  const ignored = Object.fromEntries(unused.map((j) => [names[j], whyNot(j) ?? 'not chosen']));
+  return { columns, ignored, named: given !== undefined && !isStandard };
 }
 
 /** The position of a column that the user named, which must not hold the future. */
@@ -119,43 +144,4 @@ async function listedNames(source: Source, given: string[]): Promise<string[]> {
   return /^(characteristic|name|column|feature|factor|variable)s?$/i.test(listed[0])
     ? listed.slice(1)
     : listed;
-}
-
-/**
- * Refuses characteristics that put assets in the same order as next period's return, or the opposite one. That
- * catches a copy under any name, in any units, ranked or winsorised. A real predictor agrees on under 60% of pairs.
- */
-export function refuseLeaks(file: string, { characteristics, sections, returns }: Panel): void {
-  const width = characteristics.length;
-  const agreement = new Float64Array(width);
-  const pairs = new Float64Array(width);
-  let reshuffled = 0;
-  let compared = 0;
-  let last: { values: Float32Array; now: number; next: number } | undefined;
-  sections.slice(0, -1).forEach(({ members, values }, t) => {
-    if (members.length > 1) last = undefined;
-    members.subarray(0, 100).forEach((asset, i) => {
-      const row = { values: values.subarray(i * width), now: returns[t][asset], next: returns[t + 1][asset] };
-      if (Number.isNaN(row.next)) return;
-      const order = last ? Math.sign(row.next - last.next) : 0;
-      if (last && order) {
-        compared++;
-        if (Math.sign(row.now - last.now) === -order) reshuffled++;
-        for (let j = 0; j < width; j++) {
-          const sign = Math.sign(row.values[j] - last.values[j]) || 0;
-          agreement[j] += sign * order;
-          pairs[j] += sign * sign;
-        }
-      }
-      last = row;
-    });
-  });
-  // Where assets keep their order from period to period, predicting it takes no foresight.
-  if (reshuffled < 0.1 * compared) return;
-  const leaks = characteristics.filter((_, j) => pairs[j] >= 24 && Math.abs(agreement[j]) >= 0.9 * pairs[j]);
-  if (leaks.length === 0) return;
-  throw new InputError(
-    `${place(file)}: ${quoteNames(leaks)} ranks assets as next period's return does, so it was not known on its date. ` +
-      'Remove it, leave it out of `characteristics`, or give it to `nextReturn` if that is what it is.',
-  );
 }

@@ -107,6 +107,11 @@ export function readDays(
           : 'is not a date. Write dates like 2019-12-31, or set `date` to another column.',
     );
   }
+  // Investing.com dates a month by its first day. Read the other way, the rows would be the first 12 days of each year.
+  const isMonthly = (read?: number[]) =>
+    read && read.length > 12 && read.every((day) => day - 1 === monthEnd(monthOf(day) - 1));
+  const monthly = other && gaps(other) === 0 && [days, other].find(isMonthly);
+  if (monthly) return lookUp(codes, monthly);
   const unclear = other && gaps(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;
   if (unclear >= 0)
     throw problem(unclear, 'could have its day or its month first. Set `dateOrder` to dmy or mdy.');

@@ -1,4 +1,5 @@
 import { InputError, requireMemory, type Job, type Progress } from '@factorlab/core';
+import { refuseForeign } from './foreign.js';
 import { findLayout, isNote, type Layout } from './layout.js';
 import { isGap, mostlyText, parseNumber, parsePlain } from './numbers.js';
 import { Records } from './records.js';
@@ -16,6 +17,7 @@ export async function openDelimited(text: Text, options: Opening): Promise<Sourc
     head.push(piece);
     if ((length += piece.length) >= 2 * PIECE && !options.table) break;
   }
+  refuseForeign(file, head[0]);
   if (head[0].includes(0)) throw notUtf8(file);
   const layout = findLayout(file, Buffer.concat(head), options);
   const { cells, line } = layout.header;
@@ -111,6 +113,7 @@ async function readColumns(
   const faults: Columns['faults'] = new Map();
   const percentSigns = new Set<number>();
 
+  const locate = (line: number) => `${text.format === 'xlsx' ? 'row' : 'line'} ${line}`;
   const unusualNumber = (column: number): number => {
     const { bytes, bounds } = records;
     const start = bounds[column] + 1;
@@ -119,7 +122,8 @@ async function readColumns(
     if (length === 0 || (length === 2 && bytes[start] === 78 && bytes[start + 1] === 65)) return NaN;
     const cell = records.text(column);
     const value = parseNumber(cell, layout.decimal);
-    if (value === undefined && !faults.has(column)) faults.set(column, { row: lines.length, text: cell });
+    if (value === undefined && !faults.has(column))
+      faults.set(column, { where: locate(records.line), text: cell });
     if (cell.includes('%')) percentSigns.add(column);
     return value ?? NaN;
   };
@@ -171,6 +175,6 @@ async function readColumns(
     },
     faults,
     percentSigns,
-    locate: (row) => `${text.format === 'xlsx' ? 'row' : 'line'} ${lines.all()[row]}`,
+    locate: (row) => locate(lines.all()[row]),
   };
 }

@@ -1,7 +1,17 @@
 export { csvCell } from './csv.js';
 export { priceFeatures, writeFeatures, type Features } from './features.js';
 export { inspectPanel, type Inspection } from './inspect.js';
-export { readPanel, type PanelSource } from './read.js';
+export type { Provenance } from './observations.js';
+export { readLimits, type LimitFiles, type Limits } from './portfolio/lists.js';
+export { readMoments } from './portfolio/moments.js';
+export { readScenarios, type Scenarios } from './portfolio/scenarios.js';
+export type { PriceBasis } from './prices/returns.js';
+export { readPanel, type ReadOptions } from './read.js';
+export type { PanelSource } from './reading.js';
+export { readOrderBook, type OrderBook } from './series/book.js';
+export { readPredictors, type GoyalTable, type Predictors } from './series/predictors.js';
+export { readPriceSeries, type PriceSeries } from './series/prices.js';
+export type { Series } from './series/timed.js';
 export { featureSettings, readSettings, simulateSettings, tableSettings } from './settings.js';
 export { simulateMarket, writeMarket, type Market } from './simulate.js';
 export { readTable, type Table } from './table.js';

@@ -1,5 +1,5 @@
-import { inferFrequency, type Frequency, type Panel } from '@factorlab/core';
-import type { PanelSource } from './read.js';
+import { frequencyOf, type Frequency, type Panel } from '@factorlab/core';
+import type { PanelSource } from './reading.js';
 
 export interface Inspection {
   assets: number;
@@ -8,11 +8,12 @@ export interface Inspection {
   from: string;
   to: string;
   frequency?: Frequency['name'];
+  periodsPerYear?: number;
   /** Dates between `from` and `to` without any. */
   emptyDates: string[];
   assetsPerDate: { fewest: number; most: number };
   characteristics: readonly string[];
-  /** Over members, of the return on each one's row of the file: next period's, if that is what the file holds. */
+  /** Over members and delistings, of the return on each one's row: next period's, if that is what the file holds. */
   meanReturn: number;
   /** The share of members whose row has no return. */
   returnGaps: number;
@@ -37,25 +38,34 @@ export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspectio
   const returns = new Tally();
   const tallies = characteristics.map(() => new Tally());
   const extremes: Inspection['extremeReturns'] = [];
-  sections.forEach(({ members, values }, t) =>
+  const addReturn = (t: number, asset: number) => {
+    const value = panel.returns[t][asset];
+    returns.add(value);
+    if (value > 2 || value < -2 / 3)
+      extremes.push({ id: panel.assets[asset], date: dates[t], return: value });
+  };
+  sections.forEach(({ members, values }, t) => {
     members.forEach((asset, i) => {
-      const value = panel.returns[t + lead][asset];
-      returns.add(value);
-      if (value > 2 || value < -2 / 3)
-        extremes.push({ id: panel.assets[asset], date: dates[t + lead], return: value });
+      addReturn(t + lead, asset);
       for (let j = 0; j < tallies.length; j++) tallies[j].add(values[i * tallies.length + j]);
-    }),
-  );
+    });
+    if (!source?.delistings || lead || t === 0) return;
+    const held = new Set(members);
+    for (const asset of sections[t - 1].members)
+      if (!held.has(asset) && !Number.isNaN(panel.returns[t][asset])) addReturn(t, asset);
+  });
   const byName = (measure: (tally: Tally) => number) =>
     Object.fromEntries(characteristics.map((name, j) => [name, measure(tallies[j])]));
   const distance = (value: number) => Math.abs(Math.log(Math.max(1 + value, 1e-9)));
   const held = counts.filter(Boolean);
+  const frequency = dates.length > 1 ? frequencyOf(panel) : undefined;
   return {
     assets: panel.assets.length,
     dates: held.length,
     from: dates[first],
     to: dates[last],
-    frequency: dates.length > 1 ? inferFrequency(dates).name : undefined,
+    frequency: frequency?.name,
+    periodsPerYear: frequency?.periodsPerYear,
     emptyDates: dates.filter((_, t) => t > first && t < last && counts[t] === 0),
     assetsPerDate: { fewest: Math.min(...held), most: Math.max(...held) },
     characteristics,

@@ -22,5 +22,8 @@ export const JKP_153: readonly string[] = `
 /** Columns that are 1 for the main listing of a common stock on a main exchange. */
 export const JKP_FLAGS = ['common', 'obs_main', 'primary_sec', 'exch_main'];
 
+/** It is 0 where a return is Compustat's. JKP clip those themselves, and the papers use CRSP's stocks. */
+export const JKP_SOURCE = 'source_crsp';
+
 /** Columns of the stock file that describe a row. The size characteristic is `market_equity`, not `me`. */
 export const JKP_DESCRIPTORS = ['me', 'me_company', 'source_crsp', 'bidask', 'fx', 'ret_lag_dif'];

@@ -1,7 +1,9 @@
 import { InputError, quoteNames } from '@factorlab/core';
-import { isGap, parseNumber, type DecimalMark } from './numbers.js';
+import { isFraction, isGap, parseNumber, type DecimalMark } from './numbers.js';
+import { isPriceColumn } from './prices/columns.js';
+import { twoLevelName } from './prices/stack.js';
 import { Records } from './records.js';
-import { nameKey, place } from './source.js';
+import { nameKey, place, type Opening } from './source.js';
 
 /** Where the table is in a text file, and how it is written. */
 export interface Layout {
@@ -25,11 +27,7 @@ const FRENCH =
 const SAMPLE_ROWS = 300;
 
 /** Works out the layout from the start of a file, which must reach the table named in `table`, if there is one. */
-export function findLayout(
-  file: string,
-  head: Buffer,
-  options: { table?: string; decimal?: DecimalMark },
-): Layout {
+export function findLayout(file: string, head: Buffer, options: Opening): Layout {
   const delimiter = findDelimiter(file, head);
   const french = FRENCH.test(head.toString('utf8', 0, 2000));
   if (options.table && !french) {
@@ -38,17 +36,19 @@ export function findLayout(
     );
   }
   const all = split(file, head, delimiter, options.table ? Infinity : SAMPLE_ROWS);
-  const at = french ? frenchHeader(file, all, options.table) : plainHeader(all);
+  const twoLevel = french ? undefined : twoLevelHeader(all);
+  const at = twoLevel?.at ?? (french ? frenchHeader(file, all, options.table) : plainHeader(all));
   if (at < 0)
     throw new InputError(`${place(file)} holds no table. It needs a row of column names, then rows of data.`);
   const below = all.slice(at + 1, at + SAMPLE_ROWS).map(({ cells }) => cells);
   const end = french ? below.findIndex((cells) => !cells.some(Boolean)) : -1;
-  const width = all[at].cells.findLastIndex(Boolean) + 1;
+  const header = { ...all[at], ...(twoLevel && { cells: twoLevel.names }) };
+  const width = header.cells.findLastIndex(Boolean) + 1;
   const rows = below
     .slice(0, end < 0 ? undefined : end)
     .filter((cells) => cells.length >= width && !isNote(cells));
-  const decimal = options.decimal ?? findDecimal(file, rows.flat(), delimiter);
-  return { delimiter, decimal, header: all[at], rows, french };
+  const decimal = options.decimal ?? findDecimal(file, rows.flat(), delimiter, options.likelyDecimal);
+  return { delimiter, decimal, header, rows, french };
 }
 
 /** A title, comment or footnote: words in the first cell of a table that has more. */
@@ -107,6 +107,33 @@ function plainHeader(rows: Row[]): number {
   return at;
 }
 
+/**
+ * pandas writes yfinance's columns as a row of fields and a row of tickers, in either order, and then a row that names
+ * only the dates. `at` is the last of them. A workbook merges the cells of the upper row.
+ */
+function twoLevelHeader(all: Row[]): { at: number; names: string[] } | undefined {
+  const rows = all.slice(0, 20).filter(({ cells }) => filled(cells) > 0);
+  const labels = ({ cells }: Row) => cells.slice(1).filter(Boolean);
+  const isFields = (row: Row) => labels(row).length > 0 && labels(row).every(isPriceColumn);
+  const isTickers = (row: Row) =>
+    /^(|tickers?|symbols?)$/i.test(row.cells[0]) && labels(row).length > 0 && !labels(row).some(isFraction);
+  const first = rows.findIndex((upper, i) => {
+    const lower = rows.at(i + 1);
+    if (!lower) return false;
+    return isFields(upper)
+      ? isTickers(lower)
+      : isTickers(upper) && isFields(lower) && /^(|price|attributes)$/i.test(lower.cells[0]);
+  });
+  if (first < 0) return undefined;
+  const [upper, lower, third] = rows.slice(first);
+  let merged = '';
+  const names = lower.cells
+    .slice(1)
+    .map((name, j) => name && twoLevelName((merged = upper.cells[j + 1] || merged), name));
+  const namesDates = third && labels(third).length === 0 && !/\d/.test(third.cells[0]);
+  return { at: all.indexOf(namesDates ? third : lower), names: ['date', ...names] };
+}
+
 /** Each of French's tables starts with a row whose first cell is empty, under its title. */
 function frenchHeader(file: string, rows: Row[], table?: string): number {
   const starts = [...rows.keys()].filter((i) => rows[i].cells[0] === '' && filled(rows[i].cells) > 0);
@@ -123,12 +150,13 @@ function frenchHeader(file: string, rows: Row[], table?: string): number {
   );
 }
 
-function findDecimal(file: string, cells: string[], delimiter: string): DecimalMark {
+function findDecimal(file: string, cells: string[], delimiter: string, likely?: DecimalMark): DecimalMark {
   const marked = cells.filter((cell) => /\d[.,]|[.,]\d/.test(cell));
   const [point, comma] = (['point', 'comma'] as const).map((mark) =>
     marked.filter((cell) => parseNumber(cell, mark) !== undefined),
   );
   if (point.length !== comma.length) return point.length > comma.length ? 'point' : 'comma';
+  if (likely) return likely;
   if (point.length === 0) return delimiter === ';' ? 'comma' : 'point';
   if (delimiter === ',') return 'point';
   throw new InputError(

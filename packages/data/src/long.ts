@@ -1,101 +1,77 @@
 import {
-  InputError,
-  quoteNames,
+  DAY,
+  precedingDate,
   requireMemory,
   selectCharacteristics,
+  sum,
   type Panel,
   type Section,
 } from '@factorlab/core';
-import type { z } from 'zod';
-import { chooseCharacteristics, refuseLeaks, requireKnownThen } from './characteristics.js';
+import type { Choice } from './characteristics.js';
 import { isoDate } from './dates.js';
-import type { Reading } from './read.js';
-import { isExcess, type Roles } from './roles.js';
-import { duplicateError, readKeys, rowsByPeriod } from './rows.js';
-import { findScreens } from './screens.js';
-import type { readSettings } from './settings.js';
+import { readObservations } from './observations.js';
+import type { Reading } from './reading.js';
+import type { Roles } from './roles.js';
+import type { ReadSettings } from './settings.js';
 import {
   BYTES_PER_ROW,
   SMALLER,
   checkNumbers,
-  numbersOf,
+  findColumn,
   place,
   type Columns,
   type Source,
 } from './source.js';
-import { readReturns } from './units.js';
 
 /** A panel from a file with a row for each asset and date. */
 export async function readLong(
   source: Source,
   roles: Roles,
-  settings: z.output<typeof readSettings>,
+  choice: Choice,
+  settings: ReadSettings,
 ): Promise<Reading> {
   const { file, names } = source;
-  const lead = roles.nextReturn >= 0 ? 1 : 0;
-  const returnColumn = lead ? roles.nextReturn : roles.return;
-  if (returnColumn < 0) {
-    throw new InputError(
-      `${place(file)} has no column of returns, such as "ret". Set \`return\` or \`nextReturn\` to one of ${quoteNames(names, 12)}.`,
-    );
-  }
-  if (settings.size) requireKnownThen(source, roles, settings.size, 'size');
-  const choice = await chooseCharacteristics(source, roles, settings.characteristics);
-  const screens = findScreens(source, settings);
-  const columns = await source.read({
-    texts: [roles.id, roles.date, ...screens.texts].filter((j) => j >= 0),
-    numbers: [returnColumn, roles.size, ...screens.numbers].filter((j) => j >= 0),
-    bulk: choice.columns,
-  });
-  const keys = readKeys(source, columns, roles, settings.dateOrder);
+  // In Gu, Kelly and Xiu's layout a row is dated by its return, and holds what was known a month before.
+  const isLagged = roles.nextReturn < 0 && (settings.lagged ?? findColumn(names, 'mvel1') >= 0);
+  const lead = Number(isLagged || roles.nextReturn >= 0);
+  const observed = await readObservations(source, roles, settings, { bulk: choice.columns, lead: lead > 0 });
+  const { columns, keys, periodRows, isMember, size } = observed;
   const { periods, assetOfRow } = keys;
-  const [rowReturns] = readReturns(source, columns, [returnColumn], periods.perYear, settings.units);
-  const { failures, dropped } = screens.apply(columns);
 
   // Assets that never pass the screens can never be held, and are left out.
-  const held = new Uint8Array(keys.assets.length);
-  let members = 0;
-  for (let row = 0; row < failures.length; row++) {
-    if (failures[row] > 0) continue;
-    held[assetOfRow[row]] = 1;
-    members++;
-  }
   const assets: string[] = [];
-  const position = keys.assets.map((id, asset) => (held[asset] ? assets.push(id) - 1 : -1));
+  const position = keys.assets.map((id, asset) => (observed.isEverHeld[asset] ? assets.push(id) - 1 : -1));
+  const days = [...periods.days];
+  if (isLagged) days.unshift(Date.parse(precedingDate(days.map(isoDate))) / DAY);
+  else if (lead) days.push(periods.following);
 
-  const days = lead ? [...periods.days, periods.following] : periods.days;
+  const memberRows = periodRows.map((rows) => rows.filter((row) => isMember[row]));
+  if (lead) memberRows.push(new Int32Array());
   // Text has been read whole by now, and the characteristics are copied from it.
-  const copies = members + (source.format === 'csv' ? columns.rows : 0);
+  const copies = sum(memberRows.map(({ length }) => length)) + (source.format === 'csv' ? columns.rows : 0);
   requireMemory(
     4 * copies * choice.columns.length + 8 * days.length * assets.length + BYTES_PER_ROW * columns.rows,
     `Reading ${place(file)}`,
     SMALLER,
   );
   const returns = days.map(() => new Float64Array(assets.length).fill(NaN));
-  const memberRows = rowsByPeriod(keys).map((rows, t) => {
-    const mine = assets.length < held.length ? rows.filter((row) => held[assetOfRow[row]]) : rows;
-    const single = oneRowEach(mine, assetOfRow, failures, rowReturns, (pair) =>
-      duplicateError(source, columns, roles, keys, pair),
-    );
-    for (const row of single) returns[t + lead][position[assetOfRow[row]]] = rowReturns[row];
-    return new Int32Array(single.filter((row) => failures[row] === 0));
+  periodRows.forEach((rows, t) => {
+    for (const row of rows) returns[t + lead][position[assetOfRow[row]]] = observed.returns[row];
   });
-  if (lead) memberRows.push(new Int32Array());
 
-  const sizes = roles.size < 0 ? undefined : numbersOf(source, columns, roles.size);
   const values = await readValues(columns, memberRows, choice.columns.length);
   const sections = memberRows.map((rows, t): Section => ({
     members: rows.map((row) => position[assetOfRow[row]]),
     values: values[t],
-    ...(sizes && { size: new Float64Array(rows).map((row) => sizes[row]) }),
+    ...(size && { size: new Float64Array(rows).map((row) => size[row]) }),
   }));
   const characteristics = choice.columns.map((j) => names[j]);
   const whole: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };
 
   // A column of words that starts with many gaps shows itself only now.
+  const ignored = { ...choice.ignored };
   const numeric = choice.columns.filter((j, k) => {
-    if (columns.faults.has(j) && !settings.characteristics && isEmpty(whole, k))
-      choice.ignored[names[j]] = 'text';
+    if (columns.faults.has(j) && !settings.characteristics && isEmpty(whole, k)) ignored[names[j]] = 'text';
     else checkNumbers(source, columns, j);
     return !columns.faults.has(j);
   });
@@ -106,55 +82,15 @@ export async function readLong(
           numeric.map((j) => names[j]),
         )
       : whole;
-  refuseLeaks(file, panel);
-
-  const name = (j: number) => (j < 0 ? undefined : names[j]);
+  const { provenance, excess } = observed;
+  for (const name of observed.used) delete ignored[name];
   return {
     panel,
-    days,
     periods,
-    shape: 'long',
-    rows: columns.rows,
-    columns: {
-      id: name(roles.id),
-      date: names[roles.date],
-      [lead ? 'nextReturn' : 'return']: names[returnColumn],
-      size: name(roles.size),
-    },
-    excess: isExcess(names[returnColumn]),
-    dropped,
-    ignored: choice.ignored,
+    excess,
+    lead: lead > 0,
+    how: { ...provenance, shape: source.stacked ? 'wide' : 'long', rows: columns.rows, ignored },
   };
-}
-
-/**
- * One period's rows, with a single one for each asset. The row that fails fewest screens wins, as the main
- * observation does in a JKP file. Rows that fail may repeat, if they agree on the return.
- */
-function oneRowEach(
-  rows: Int32Array,
-  assetOfRow: Int32Array,
-  failures: Uint8Array,
-  returns: Float64Array,
-  duplicate: (pair: [number, number]) => Error,
-): number[] {
-  const single: number[] = [];
-  for (let start = 0, end = 1; start < rows.length; start = end++) {
-    while (end < rows.length && assetOfRow[rows[end]] === assetOfRow[rows[start]]) end++;
-    let chosen = rows[start];
-    if (end > start + 1) {
-      const [best, ...others] = rows.slice(start, end).sort((a, b) => failures[a] - failures[b] || a - b);
-      const rival = others.find(
-        (row) =>
-          failures[row] === failures[best] &&
-          (failures[row] === 0 || !Object.is(returns[row], returns[best])),
-      );
-      if (rival !== undefined) throw duplicate([best, rival]);
-      chosen = best;
-    }
-    single.push(chosen);
-  }
-  return single;
 }
 
 function isEmpty({ characteristics, sections }: Panel, column: number): boolean {
@@ -178,6 +114,7 @@ async function readValues(
       offsetOfRow[rows[i]] = i * width;
     }
   });
+  if (width === 0) return sections;
   await columns.eachBlock(({ start, rows, first, columns: count, values, rowStep, columnStep }) => {
     for (let i = 0; i < rows; i++) {
       if (sectionOfRow[start + i] < 0) continue;

@@ -26,6 +26,12 @@ export function parseNumber(text: string, decimal: DecimalMark): number | undefi
   if (isGap(text)) return NaN;
   if (/^(true|false)$/i.test(text)) return Number(text.length === 4);
   if (/^[-+]?inf(inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity;
+  // Investing.com writes volumes so. A bare 3M may be a company or a maturity.
+  const [, amount, suffix] = /^(\d[\d.,]*[.,]\d+)([KMB])$/.exec(text) ?? [];
+  if (suffix) {
+    const value = parseNumber(amount, decimal);
+    return value && Number(`${value}e${3 + 3 * 'KMB'.indexOf(suffix)}`);
+  }
   const bare = text
     .normalize('NFKC')
     .replace(/^\((.*)\)$/, '-$1')

@@ -4,14 +4,7 @@ import type { Table } from 'apache-arrow';
 import { openDelimited } from './delimited.js';
 import { isFraction } from './numbers.js';
 import { place, plainId, type Opening, type Source } from './source.js';
-import { textFile } from './text.js';
-
-/** Formats that are not read, by their first bytes in hexadecimal. */
-const REFUSED: [RegExp, string][] = [
-  [/^d0cf11e0/, 'an .xls workbook, or one with a password. Save it as .xlsx, without one'],
-  [/^46454131/, 'in the first version of Feather. Save it in the second, or as Parquet'],
-  [/^(28b52ffd|fd377a58|425a683.3141)/, 'compressed, but not with gzip. Unpack it first'],
-];
+import { textFile, type Text } from './text.js';
 
 /** A local file's path, or an Arrow table. */
 export type Input = string | Table;
@@ -43,15 +36,24 @@ export async function openSource(input: Input, options: Opening): Promise<Source
   return { ...source, names, read };
 }
 
+const ZIP = /^504b0304/;
+const PARQUET = /^50415231/;
+const ARROW = /^(4152524f5731|ffffffff)/;
+const GZIP = /^1f8b/;
+
 async function openFile(file: string, options: Opening): Promise<Source> {
   const { bytes, magic } = await peek(file);
-  const refused = REFUSED.find(([start]) => start.test(magic));
-  if (refused) throw new InputError(`${place(file)} is ${refused[1]}.`);
-  if (magic.startsWith('504b0304')) return (await import('./zip.js')).openZip(file, options);
-  if (magic.startsWith('50415231')) return (await import('./parquet.js')).openParquet(file, options);
-  if (/^(4152524f5731|ffffffff)/.test(magic))
-    return (await import('./arrow.js')).openArrowFile(file, bytes, options);
-  return openDelimited(textFile(file, bytes, magic.startsWith('1f8b')), options);
+  if (ZIP.test(magic)) return (await import('./zip.js')).openZip(file, options);
+  if (PARQUET.test(magic)) return (await import('./parquet.js')).openParquet(file, options);
+  if (ARROW.test(magic)) return (await import('./arrow.js')).openArrowFile(file, bytes, options);
+  return openDelimited(textFile(file, bytes, GZIP.test(magic)), options);
+}
+
+/** The text of a file, unpacked, or undefined if it is in a binary format. */
+export async function openText(file: string, options: Opening): Promise<Text | undefined> {
+  const { bytes, magic } = await peek(file);
+  if (ZIP.test(magic)) return (await import('./zip.js')).zippedText(file, options);
+  return PARQUET.test(magic) || ARROW.test(magic) ? undefined : textFile(file, bytes, GZIP.test(magic));
 }
 
 async function peek(file: string): Promise<{ bytes: number; magic: string }> {

@@ -1,4 +1,4 @@
-import { quantile } from '@factorlab/core';
+import { MAX_CLOSURE_DAYS, quantile, tradingDaysPerYear } from '@factorlab/core';
 import { monthEnd, monthOf } from './dates.js';
 
 /** An unbroken run of periods, and the period in which each row falls. */
@@ -11,10 +11,9 @@ export interface Periods {
   /** Months in a period, or 0 if it is shorter. */
   months: number;
   perYear: number;
+  /** A number that is the same for all the days of one period, and rises with time. */
+  keyOf: (day: number) => number;
 }
-
-/** Daily dates further apart than this have a hole between them, not a holiday. */
-const LONGEST_CLOSURE = 14;
 
 /** The fewest days between one month's last trading day and the next. */
 const MONTH = 25;
@@ -49,7 +48,7 @@ export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: 
     else if (last !== undefined && (months || weekly)) {
       for (let skipped = after(last); bucket(skipped) < bucket(day); skipped = after(skipped))
         days.push(skipped);
-    } else if (last !== undefined && day - last > Math.max(LONGEST_CLOSURE, 1.9 * gap))
+    } else if (last !== undefined && day - last > Math.max(MAX_CLOSURE_DAYS, 1.9 * gap))
       days.push(after(last));
     position.set(day, days.push(day) - 1);
   }
@@ -58,7 +57,8 @@ export function findPeriods(rowDays: Int32Array, rowAssets: Int32Array, assets: 
     following: after(days[days.length - 1]),
     ofRow: rowDays.map((day) => position.get(day)!),
     months,
-    perYear: months ? 12 / months : weekly ? 52 : gap <= 3 ? 252 : 365.25 / gap,
+    keyOf: bucket,
+    perYear: months ? 12 / months : weekly ? 52 : gap <= 3 ? tradingDaysPerYear(distinct) : 365.25 / gap,
   };
 }
 

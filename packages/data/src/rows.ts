@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { InputError, quoteNames } from '@factorlab/core';
+import { InputError, quoteNames, sum } from '@factorlab/core';
 import { isoDate, readDays, type DateOrder } from './dates.js';
 import { findPeriods, type Periods } from './periods.js';
 import type { Roles } from './roles.js';
@@ -46,11 +46,14 @@ export function readKeys(source: Source, columns: Columns, roles: Roles, dateOrd
   return keys;
 }
 
+/** The same for "Tech", "tech" and "Tech.". */
+export const foldId = (id: string) => id.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+
 /** Ids such as "IBM" and "ibm" are two assets if they ever share a period. If not, they are one that was mistyped. */
 function refuseTwoSpellings(file: string, { assets, assetOfRow, periods }: Keys): void {
   const first = new Map<string, number>();
   assets.forEach((id, asset) => {
-    const folded = id.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+    const folded = foldId(id);
     const other = first.get(folded);
     if (other === undefined) return void first.set(folded, asset);
     const taken = new Set(periods.ofRow.filter((_, row) => assetOfRow[row] === other));
@@ -89,8 +92,39 @@ export function rowsByPeriod({ assets, assetOfRow, periods }: Keys): Int32Array[
   return groupRows(byAsset, periods.ofRow, periods.days.length).groups;
 }
 
+/** Each asset's rows in order of time, from each period's. */
+export function historiesOf({ assets, assetOfRow }: Keys, periodRows: Int32Array[]): Int32Array[] {
+  const inOrder = new Int32Array(sum(periodRows.map(({ length }) => length)));
+  periodRows.reduce((start, rows) => (inOrder.set(rows, start), start + rows.length), 0);
+  return groupRows(inOrder, assetOfRow, assets.length).groups;
+}
+
+/**
+ * One period's rows, with a single one for each asset. The row that fails fewest screens wins, as the main
+ * observation does in a JKP file. `checkTie` is given it and each row that fails as few.
+ */
+export function oneRowEach(
+  rows: Int32Array,
+  assetOfRow: Int32Array,
+  failures: Uint8Array,
+  checkTie: (best: number, other: number) => void,
+): Int32Array {
+  const single: number[] = [];
+  for (let start = 0, end = 1; start < rows.length; start = end++) {
+    while (end < rows.length && assetOfRow[rows[end]] === assetOfRow[rows[start]]) end++;
+    let chosen = rows[start];
+    if (end > start + 1) {
+      const [best, ...others] = rows.slice(start, end).sort((a, b) => failures[a] - failures[b] || a - b);
+      for (const other of others) if (failures[other] === failures[best]) checkTie(best, other);
+      chosen = best;
+    }
+    single.push(chosen);
+  }
+  return single.length === rows.length ? rows : new Int32Array(single);
+}
+
 /** A stable counting sort of rows by `keyOfRow`. */
-export function groupRows(
+function groupRows(
   rows: Int32Array,
   keyOfRow: Int32Array,
   keys: number,

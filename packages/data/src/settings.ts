@@ -1,4 +1,4 @@
-import { seed } from '@factorlab/core';
+import { periodsPerYear, seed } from '@factorlab/core';
 import { z } from 'zod';
 
 const name = z.string().min(1).optional();
@@ -31,19 +31,42 @@ export const tableSettings = z.object({
     ),
 });
 
-/** How a file's rows are tied to assets and dates. */
+export const units = z
+  .enum(['decimal', 'percent', 'log', 'prices'])
+  .optional()
+  .describe(
+    'Whether a return of 1% is written 0.01, 1 or ln 1.01, or the numbers are adjusted prices (default: decimal or prices, if the values bear that out)',
+  );
+
+export const dropBadTicks = z
+  .boolean()
+  .optional()
+  .describe('Make gaps of impossible prices and of moves that look like errors or splits, and count them');
+
+/** How a file's rows are tied to assets and dates, and give their returns. */
 const rowSettings = tableSettings.extend({
   id: name.describe('Column of asset ids (default: id, permno, ticker or another usual name)'),
   date: name.describe('Column of dates (default: eom, date or another usual name)'),
   return: name.describe('Column of returns over the period that ends on the date (default: ret_exc or ret)'),
-  units: z
-    .enum(['decimal', 'percent'])
-    .optional()
-    .describe('Whether a return of 1% is written 0.01 or 1 (default: decimal, if the values bear that out)'),
+  price: name.describe(
+    'Column of prices to take returns from, whose moves you vouch for (default: adj_close or close, unless there are returns)',
+  ),
+  units,
+  dropBadTicks,
+  screens: z.boolean().default(true).describe('Apply the JKP screens for which the file has columns'),
+  country: z.string().min(1).default('USA').describe('Country to keep, where the file has an excntry column'),
+  dropNano: z.boolean().default(false).describe('Drop nano caps, where the file has a size_grp column'),
 });
 
 export const readSettings = rowSettings.extend({
   nextReturn: name.describe("Column of next period's returns (default: ret_exc_lead1m)"),
+  returns: name.describe("File of returns or prices, to join to the main file's signals by asset and period"),
+  lagged: z
+    .boolean()
+    .optional()
+    .describe(
+      "A row's characteristics were known before its return was earned (default: only in Gu, Kelly and Xiu's layout)",
+    ),
   size: name.describe('Column by which the largest assets are picked (default: me, else dollar_volume)'),
   riskFree: name.describe(
     'Risk-free rate to take from total returns: a file, or a yearly rate such as 0.03 or 3%',
@@ -51,12 +74,8 @@ export const readSettings = rowSettings.extend({
   riskFreeUnits: z
     .enum(['decimal', 'percent', 'yearly-decimal', 'yearly-percent'])
     .optional()
-    .describe(
-      'How a file of risk-free rates is written (default: decimals per period, if the values bear that out)',
-    ),
-  screens: z.boolean().default(true).describe('Apply the JKP screens for which the file has columns'),
-  country: z.string().min(1).default('USA').describe('Country to keep, where the file has an excntry column'),
-  dropNano: z.boolean().default(false).describe('Drop nano caps, where the file has a size_grp column'),
+    .describe("How a file of risk-free rates is written. Only French's and Goyal's files need not say"),
+  periodsPerYear,
   characteristics: z
     .array(z.string().min(1))
     .optional()
@@ -66,9 +85,6 @@ export const readSettings = rowSettings.extend({
 });
 
 export const featureSettings = rowSettings.extend({
-  price: name.describe(
-    'Column of prices adjusted for splits and dividends (default: adj_close, unless there are returns)',
-  ),
   volume: name.describe('Column of shares traded, on the same basis as the close (default: volume)'),
 });
 
@@ -84,3 +100,6 @@ export const simulateSettings = z.object({
     .describe('Characteristics that drive returns; they come first'),
   seed,
 });
+
+export type RowSettings = z.output<typeof rowSettings>;
+export type ReadSettings = z.output<typeof readSettings>;

@@ -2,7 +2,15 @@ import { InputError, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import type { tableSettings } from './settings.js';
 
-export type Opening = z.output<typeof tableSettings> & Job;
+export interface Opening extends z.output<typeof tableSettings>, Job {
+  /** The mark to assume if the numbers could be read either way. Unlike `decimal`, it yields to the file. */
+  likelyDecimal?: 'point' | 'comma';
+}
+
+/** How to open a file that comes with the main one, and may have been saved by another program. */
+export function asCompanion({ decimal, dateOrder, timeZone, signal }: Opening): Opening {
+  return { likelyDecimal: decimal, dateOrder, timeZone, signal };
+}
 
 /** A column of text, with each distinct value stored once. */
 export interface Coded {
@@ -15,6 +23,15 @@ export function lookUp(codes: Int32Array, table: ArrayLike<number>): Int32Array 
   const entries = new Int32Array(codes.length);
   for (let row = 0; row < codes.length; row++) entries[row] = table[codes[row]];
   return entries;
+}
+
+/** The same column, without the values that no row has. */
+export function usedValues({ codes, values }: Coded): Coded {
+  const isUsed = new Uint8Array(values.length);
+  for (let row = 0; row < codes.length; row++) isUsed[codes[row]] = 1;
+  const used: string[] = [];
+  const renumbered = values.map((value, code) => (isUsed[code] ? used.push(value) - 1 : -1));
+  return { codes: lookUp(codes, renumbered), values: used };
 }
 
 /** Positions of the columns to read, by the form in which they are wanted. */
@@ -44,7 +61,7 @@ export interface Columns {
   /** Passes every value of the bulk columns to `visit`, once. */
   eachBlock(visit: (block: Block) => void): Promise<void>;
   /** The first cell of a column that should have been a number and is not. */
-  faults: Map<number, { row: number; text: string }>;
+  faults: Map<number, { where: string; text: string }>;
   /** Columns written with percent signs, which are decimals by now. */
   percentSigns: Set<number>;
   /** Where a row is in the file, for a message. */
@@ -62,6 +79,8 @@ export interface Source {
   isText: boolean[];
   /** From Kenneth French's library, and so in percent. */
   french: boolean;
+  /** Set if the file has assets across: a column for each, yfinance's two rows of names, or names like `AAPL.Close`. */
+  stacked?: 'wide' | 'yfinance' | 'fields';
   read(request: Request): Promise<Columns>;
 }
 
@@ -73,6 +92,8 @@ export const SMALLER = 'Name fewer `characteristics`, or export fewer assets or 
 export function place(file: string, where?: string): string {
   return JSON.stringify(file) + (where ? `, ${where}` : '');
 }
+
+export const words = (list: string) => list.split(' ');
 
 /** A column's name without its case, spaces and punctuation. */
 export function nameKey(name: string): string {
@@ -109,7 +130,7 @@ export function checkNumbers(source: Source, columns: Columns, column: number): 
   if (!fault) return;
   const remedy = /^[-+]?[\d.,]+$/.test(fault.text) ? 'set `decimal`' : 'leave it empty if it is missing';
   throw new InputError(
-    `${place(source.file, columns.locate(fault.row))}: ${JSON.stringify(fault.text.slice(0, 60))} in column ` +
+    `${place(source.file, fault.where)}: ${JSON.stringify(fault.text.slice(0, 60))} in column ` +
       `${JSON.stringify(source.names[column])} is not a number. Correct it, or ${remedy}.`,
   );
 }
@@ -118,6 +139,34 @@ export function checkNumbers(source: Source, columns: Columns, column: number): 
 export function numbersOf(source: Source, columns: Columns, column: number): Float64Array {
   checkNumbers(source, columns, column);
   return columns.numbers.get(column)!;
+}
+
+/** Leaves out the rows that have a gap in every one of `positions`, unless all do. There must be no bulk columns. */
+export function withoutEmptyRows(columns: Columns, positions: number[]): Columns {
+  const series = positions.map((column) => columns.numbers.get(column)!);
+  const all = new Int32Array(columns.rows);
+  let rows = 0;
+  for (let row = 0; row < columns.rows; row++) {
+    let k = 0;
+    while (k < series.length && Number.isNaN(series[k][row])) k++;
+    if (k < series.length) all[rows++] = row;
+  }
+  if (rows === 0 || rows === columns.rows || positions.some((column) => columns.faults.has(column)))
+    return columns;
+  const kept = all.subarray(0, rows);
+  const pick = (values: Float64Array) => new Float64Array(kept).map((row) => values[row]);
+  return {
+    ...columns,
+    rows,
+    texts: new Map(
+      Array.from(columns.texts, ([j, { codes, values }]) => [
+        j,
+        usedValues({ codes: lookUp(kept, codes), values }),
+      ]),
+    ),
+    numbers: new Map(Array.from(columns.numbers, ([j, values]) => [j, pick(values)])),
+    locate: (row) => columns.locate(kept[row]),
+  };
 }
 
 /** An id in one spelling: accents are composed, and `10001.0`, from a program that stored a float, is `10001`. */

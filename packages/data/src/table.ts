@@ -4,7 +4,16 @@ import { readDays, withTimes } from './dates.js';
 import { openSource, type Input } from './open.js';
 import { isIndexName, mayBeKey } from './roles.js';
 import { tableSettings } from './settings.js';
-import { findColumn, numbersOf, plainId, requireColumn } from './source.js';
+import {
+  findColumn,
+  numbersOf,
+  plainId,
+  requireColumn,
+  type Columns,
+  type Opening,
+  type Source,
+} from './source.js';
+import { FRENCH_GAPS } from './units.js';
 
 /** A file's columns. Names match in any letter case, and one that is absent throws an `InputError`. */
 export interface Table {
@@ -26,8 +35,19 @@ export async function readTable(
   input: Input,
   options: z.input<typeof tableSettings> & Job = {},
 ): Promise<Table> {
-  const settings = parseSettings(tableSettings, options);
-  const source = await openSource(input, { ...options, ...settings });
+  const settings = { ...options, ...parseSettings(tableSettings, options) };
+  return (await loadTable(await openSource(input, settings), settings)).table;
+}
+
+/** A table, with what the readers that are built on it need to apply the rules of panels. */
+export interface Loaded {
+  table: Table;
+  source: Source;
+  columns: Columns;
+  position: (name: string) => number;
+}
+
+export async function loadTable(source: Source, settings: Opening): Promise<Loaded> {
   const all = [...source.names.keys()];
   // Ids that look like numbers can only be told by their place or their name.
   const texts = all.filter((j) => mayBeKey(source.names[j], j) || source.isText[j]);
@@ -51,11 +71,14 @@ export async function readTable(
   const ids = labels.filter((j) => source.sample[j].length > 0 && !countsRows(j));
   const names = [...ids, ...all.filter((j) => !labels.includes(j))].map((j) => source.names[j]);
   const position = (name: string) => (name === '' && names[0] === '' ? ids[0] : requireColumn(source, name));
-  return {
+  const table: Table = {
     names,
     rows: columns.rows,
     find: (...wanted) => names[findColumn(names, ...wanted)],
-    numbers: (name) => numbersOf(source, columns, position(name)),
+    numbers(name) {
+      const values = numbersOf(source, columns, position(name));
+      return source.french ? values.map((value) => (FRENCH_GAPS.includes(value) ? NaN : value)) : values;
+    },
     text: (name) => textOf(position(name)),
     times(name) {
       const values = textOf(position(name));
@@ -63,4 +86,13 @@ export async function readTable(
       return withTimes(readDays(source.file, name, columns, coded, settings.dateOrder), coded);
     },
   };
+  return { table, source, columns, position };
+}
+
+/** The named columns of numbers. One that has both numbers and words is a fault, for `numbers` to report. */
+export function numericNames({ table, columns, position }: Loaded): string[] {
+  const isRemarks = (name: string) =>
+    columns.faults.has(position(name)) &&
+    (columns.texts.get(position(name))?.values.every((cell) => !/^[-+(]?[.,]?\d/.test(cell)) ?? false);
+  return table.names.filter((name) => name && !isRemarks(name));
 }

@@ -115,7 +115,7 @@ function addSpelledNumbers(
 ): void {
   const parsed = values.map((text) => parseNumber(text, decimal ?? 'point'));
   const row = codes.findIndex((code) => parsed[code] === undefined);
-  if (row >= 0) columns.faults.set(column, { row, text: values[codes[row]] });
+  if (row >= 0) columns.faults.set(column, { where: columns.locate(row), text: values[codes[row]] });
   if (values.some((text) => text.includes('%'))) columns.percentSigns.add(column);
   columns.numbers.set(
     column,

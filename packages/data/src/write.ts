@@ -42,10 +42,19 @@ export function checkOutput(out: string): void {
   }
 }
 
-/** Writes a row for each member and date. */
+/** Each date's assets that have a return but are not members, as in the period of a delisting. */
+function leaversOf({ sections, returns }: Panel): number[][] {
+  return sections.map(({ members }, t) => {
+    const held = new Set(members);
+    return [...returns[t].keys()].filter((asset) => !held.has(asset) && !Number.isNaN(returns[t][asset]));
+  });
+}
+
+/** Writes a row for each member and date. A last return gets a row too, on which `in_universe` is 0. */
 export async function writePanel(panel: Panel, out: string, naming: Naming, job: Job): Promise<Written> {
-  const counts = panel.sections.map(({ members }) => members.length);
-  await writeColumns(out, listColumns(panel, naming), counts, job);
+  const leavers = naming.lead ? panel.dates.map(() => []) : leaversOf(panel);
+  const counts = panel.sections.map(({ members }, t) => members.length + leavers[t].length);
+  await writeColumns(out, listColumns(panel, leavers, naming), counts, job);
   const { assets, characteristics } = panel;
   return {
     out,
@@ -100,20 +109,29 @@ async function writeColumns(out: string, columns: Column[], counts: number[], jo
   }
 }
 
-function listColumns({ assets, dates, characteristics, sections, returns }: Panel, naming: Naming): Column[] {
+function listColumns(
+  { assets, dates, characteristics, sections, returns }: Panel,
+  leavers: number[][],
+  naming: Naming,
+): Column[] {
   const column = (name: string, type: Column['type'], cell: Column['cell']) => ({ name, type, cell });
   const lead = naming.lead ? 1 : 0;
+  const assetAt = (t: number, i: number) =>
+    sections[t].members[i] ?? leavers[t][i - sections[t].members.length];
   return [
-    column('id', 'VARCHAR', (t, i) => assets[sections[t].members[i]]),
+    column('id', 'VARCHAR', (t, i) => assets[assetAt(t, i)]),
     column(naming.date, 'DATE', (t) => dates[t]),
     ...Object.entries(naming.constants ?? {}).map(([name, value]) =>
       column(name, typeof value === 'string' ? 'VARCHAR' : 'INTEGER', () => value),
     ),
-    column(naming.return, 'DOUBLE', (t, i) => returns[t + lead][sections[t].members[i]]),
+    column(naming.return, 'DOUBLE', (t, i) => returns[t + lead][assetAt(t, i)]),
     ...characteristics.map((name, j) =>
       column(name, 'FLOAT', (t, i) => sections[t].values[i * characteristics.length + j]),
     ),
     ...(naming.size ? [column(naming.size, 'DOUBLE', (t, i) => sections[t].size![i])] : []),
+    ...(leavers.some(({ length }) => length > 0)
+      ? [column('in_universe', 'INTEGER', (t, i) => Number(i < sections[t].members.length))]
+      : []),
   ];
 }
 

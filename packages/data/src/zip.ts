@@ -3,17 +3,19 @@ import { InputError, quoteNames, sum } from '@factorlab/core';
 import { openPromise, type Entry } from 'yauzl';
 import { openDelimited } from './delimited.js';
 import { damaged, findColumn, place, type Opening, type Source } from './source.js';
+import type { Text } from './text.js';
 
 /** Folders, and the hidden files that macOS adds. */
 const CLUTTER = /\/$|(^|\/)\./;
-const TABLE = /\.(csv|tsv|txt)$/i;
+/** Bybit's order books end in .data. */
+const TABLE = /\.(csv|tsv|txt|data)$/i;
 /** Every cell of a workbook is held on the JavaScript heap. */
 const LARGEST_WORKBOOK = 100e6;
 
 /** Opens a workbook, which is a zip archive too, or the text file in an archive. */
 export async function openZip(file: string, options: Opening): Promise<Source> {
   const entries = await listEntries(file);
-  if (entries.some(({ fileName }) => fileName === 'xl/workbook.xml')) {
+  if (isWorkbook(entries)) {
     if (sum(entries.map(({ uncompressedSize }) => uncompressedSize)) > LARGEST_WORKBOOK) {
       throw new InputError(`${place(file)} is a workbook of over 100 MB unpacked. Save the sheet as CSV.`);
     }
@@ -25,6 +27,20 @@ export async function openZip(file: string, options: Opening): Promise<Source> {
     };
     return (await import('./workbook.js')).openWorkbook(file, part, options);
   }
+  const table =
+    entries.filter(({ fileName }) => TABLE.test(fileName)).length === 1 ? options.table : undefined;
+  return openDelimited(textIn(file, entries, options), { ...options, table });
+}
+
+/** The text file in an archive, or undefined if the archive is a workbook. */
+export async function zippedText(file: string, options: Opening): Promise<Text | undefined> {
+  const entries = await listEntries(file);
+  return isWorkbook(entries) ? undefined : textIn(file, entries, options);
+}
+
+const isWorkbook = (entries: Entry[]) => entries.some(({ fileName }) => fileName === 'xl/workbook.xml');
+
+function textIn(file: string, entries: Entry[], options: Opening): Text {
   const tables = entries.filter(({ fileName }) => TABLE.test(fileName));
   const names = tables.map(({ fileName }) => fileName);
   if (tables.length === 0) throw new InputError(`${place(file)} holds no CSV or TSV file. Unpack it first.`);
@@ -34,8 +50,7 @@ export async function openZip(file: string, options: Opening): Promise<Source> {
       `${place(file)} holds several files. Set \`table\` to one of ${quoteNames(names, 20)}.`,
     );
   }
-  const table = tables.length === 1 ? options.table : undefined;
-  return openDelimited({ file, format: 'csv', bytes: () => unpack(file, entry) }, { ...options, table });
+  return { file, format: 'csv', bytes: () => unpack(file, entry) };
 }
 
 async function listEntries(file: string): Promise<Entry[]> {

@@ -125,7 +125,9 @@ describe('from monthly rows', () => {
 
   test('a close that halves is refused, unless it is declared adjusted', async () => {
     const file = csv([100, 101, 50.5].map((close, t) => ({ date: month(t), close })));
-    expect(await refusal(priceFeatures(file))).toMatch(/line 4: "close" falls by 50%.*`price`/);
+    expect(await refusal(priceFeatures(file))).toMatch(
+      /line 4: the "close" .* on 2010-03-31 falls by 50%.*`price`/,
+    );
     expect((await priceFeatures(file, { price: 'close' })).returns[2][0]).toBe(-0.5);
   });
 

@@ -47,3 +47,14 @@ export async function refusal(work) {
   expect(error).toBeInstanceOf(InputError);
   return error.message;
 }
+
+export const monthEnds = (count) =>
+  Array.from({ length: count }, (_, t) => new Date(Date.UTC(2015, t + 1, 0)).toISOString().slice(0, 10));
+
+export function weekdays(first, count) {
+  const all = Array.from({ length: 2 * count }, (_, t) => new Date(Date.parse(first) + t * 86_400_000));
+  return all
+    .filter((day) => day.getUTCDay() % 6)
+    .slice(0, count)
+    .map((day) => day.toISOString().slice(0, 10));
+}

@@ -191,7 +191,7 @@ describe('ids and columns', () => {
       'cfacpr',
       'me_lead1m',
       'fwd_ret_3m',
-      'dlret',
+      'nextdt',
     ];
     const file = market(Object.fromEntries([...never, 'b', 'vol_adj_mom', 'a'].map((name) => [name, noise])));
     const panel = await read(file);
@@ -206,17 +206,18 @@ describe('ids and columns', () => {
     ['a copy', (_, next) => next],
     ['in percent, rounded', (_, next) => (100 * next).toFixed(1)],
     ['a sign, reversed', (_, next) => Number(next < 0)],
-    ['with a little noise', (_, next, random) => next + 0.002 * random.normal()],
+    ['at a correlation of 0.98', (_, next, random) => next + 0.016 * random.normal()],
+    ['at a correlation of 0.75', (_, next, random) => next + 0.07 * random.normal()],
   ])("next month's return is refused by name: %s", async (_, leak) => {
     const file = market({ x: noise, quality: leak });
     expect(await refusal(read(file))).toMatch(/"quality" ranks assets as next period's return does/);
-    expect((await read(file, { characteristics: ['x'] })).characteristics).toEqual(['x']);
+    expect((await read(file, { characteristics: ['quality'] })).characteristics).toEqual(['quality']);
   });
 
   test("a strong predictor and this month's return are not", async () => {
     const file = market({
       reversal: (now) => now,
-      signal: (_, next, random) => next + 0.04 * random.normal(),
+      signal: (_, next, random) => next + 0.2 * random.normal(),
     });
     expect((await read(file)).characteristics).toEqual(['reversal', 'signal']);
   });
@@ -299,24 +300,44 @@ describe('units and the risk-free rate', () => {
     expectReturns(await read(['date,A', '2020Q1,0', '2020Q2,0'], options), [-0.006011006, -0.030301]);
   });
 
-  test.each([
-    [1981, 0.14],
-    [2003, 0.01],
-    [2011, 0.0006],
-    [2018, 0.019],
-    [2021, 0.0005],
-  ])('the yearly rate of %i is told from a monthly one', async (year, yearly) => {
-    const file = (name, value) => [`date,${name}`, ...[1, 2, 3].map((month) => `${year}-0${month},${value}`)];
-    const excess = (rate) => read(file('A', 0), { riskFree: save(file('rf', rate)) });
-    expect(await refusal(excess(yearly))).toMatch(/`riskFreeUnits`/);
-    expect((await excess(yearly / 12)).returns[0][0]).toBe(-yearly / 12);
+  test('a bare file of rates must say how they are written', async () => {
+    const riskFree = rates('rf', 0.005, 0.005, 0.005);
+    expect(await refusal(read(QUARTER, { riskFree }))).toMatch(/`riskFreeUnits`/);
+    const monthly = 1.005 ** (1 / 12) - 1;
+    expectReturns(
+      await read(QUARTER, { riskFree, riskFreeUnits: 'yearly-decimal' }),
+      [0.01, 0.02, 0.03].map((value) => value - monthly),
+    );
+    expect(await refusal(read(QUARTER, { riskFreeUnits: 'percent' }))).toMatch(
+      /no effect without `riskFree`/,
+    );
+  });
+
+  test('a daily rate carries over a bond holiday, and serves monthly returns too', async () => {
+    const days = Array.from({ length: 91 }, (_, t) => new Date(Date.UTC(2020, 0, 1 + t)))
+      .filter((day) => day.getUTCDay() % 6)
+      .map((day) => day.toISOString().slice(0, 10));
+    const riskFree = save([
+      'observation_date,DTB3',
+      ...days.map((day) => `${day},${day === '2020-01-20' ? '.' : day < '2020-01-20' ? 3 : 6}`),
+    ]);
+    const options = { riskFree, riskFreeUnits: 'yearly-percent' };
+    const daily = await read(['date,A', '2020-01-17,0', '2020-01-20,0', '2020-01-21,0'], options);
+    expectReturns(
+      daily,
+      [1.03, 1.03, 1.06].map((gross) => 1 - gross ** (1 / 252)),
+    );
+    expect(returnsOf(await read(QUARTER, options), 'A')[2]).toBeCloseTo(1.03 - 1.06 ** (1 / 12), 12);
+    expect(await refusal(read(['date,A', '2020-04-20,0', '2020-04-21,0'], options))).toMatch(
+      /no risk-free rate for 2020-04-20/,
+    );
   });
 
   test('doubtful rates are refused', async () => {
     expect(await refusal(read(QUARTER, { riskFree: '3' }))).toMatch(/0.03 or 3%/);
-    expect(await refusal(read(QUARTER, { riskFree: rates('rf', 0.001, 0.002) }))).toMatch(
-      /no risk-free rate for 2020-03-31/,
-    );
+    expect(
+      await refusal(read(QUARTER, { riskFree: rates('rf', 0.001, 0.002), riskFreeUnits: 'decimal' })),
+    ).toMatch(/no risk-free rate for 2020-03-31/);
     const riskFree = rates('TB3MS', 6, 6, 6);
     expect(await refusal(read(QUARTER, { riskFree }))).toMatch(/`riskFreeUnits`/);
     expect((await read(QUARTER, { riskFree, riskFreeUnits: 'yearly-percent' })).returns).toEqual(
