@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import {
+  closedOn,
   comparePeriod,
-  inferFrequency,
+  frequencyOf,
   InputError,
   knownAt,
   latestSection,
@@ -9,6 +10,7 @@ import {
   memberIds,
   parseSettings,
   performance,
+  precedingDate,
   quoteNames,
   sum,
   type Frequency,
@@ -17,6 +19,7 @@ import {
   type Performance,
 } from '@factorlab/core';
 import type { z } from 'zod';
+import { leaveClosed } from './closed.js';
 import { backtestSettings } from './settings.js';
 import { byId, checkByAsset, effectiveHoldings, trade, type Weights } from './weights.js';
 
@@ -41,7 +44,7 @@ export interface Period {
   /** Purchases plus sales, as a share of wealth. The first period buys the whole portfolio. */
   turnover: number;
   effectiveHoldings: number;
-  /** How many held assets had no return, and earned `delistingReturn`. */
+  /** How many held assets had no return and no holiday, and earned `delistingReturn`. */
   missingReturns: number;
 }
 
@@ -66,11 +69,13 @@ export interface BacktestSummary extends Performance {
 
 /** Walks forward through the panel, showing the strategy only the past and charging it for its trades. */
 export async function backtest(
-  panel: Panel,
+  given: Panel,
   strategy: Strategy,
   options: BacktestOptions = {},
 ): Promise<Backtest> {
   const settings = parseSettings(backtestSettings, options);
+  const isBare = given.characteristics.length === 0 && !given.sections.some(({ size }) => size);
+  const panel = isBare ? withOpeningDate(given, settings.from) : given;
   const formations = formationDates(panel, settings);
   const position = new Map(panel.assets.map((id, asset) => [id, asset]));
   const periods: Period[] = [];
@@ -83,7 +88,10 @@ export async function backtest(
     const chosen = byId(canTrade ? await weightsAt(panel, t, strategy, held) : held);
     const [ids, weights] = [[...chosen.keys()], [...chosen.values()]];
     const { bought, sold, cost } = trade(held, { ids, weights }, settings);
-    const recorded = ids.map((id) => panel.returns[t + 1][position.get(id) ?? -1]);
+    const isClosed = closedOn(panel, t + 1);
+    const recorded = ids
+      .map((id) => position.get(id) ?? -1)
+      .map((asset) => (isClosed(asset) ? 0 : panel.returns[t + 1][asset]));
     const returns = recorded.map((value) => (Number.isNaN(value) ? settings.delistingReturn : value));
     const gross = sum(weights.map((weight, i) => weight * returns[i]));
     if (!(gross > -1 && gross < Infinity)) {
@@ -105,7 +113,7 @@ export async function backtest(
     held = { ids, weights: weights.map((weight, i) => (weight * (1 + returns[i])) / (1 + gross)) };
     options.onProgress?.({ stage: 'backtest', done: periods.length, total: formations.length });
   }
-  return { frequency: inferFrequency(panel.dates), periods, held };
+  return { frequency: frequencyOf(panel), periods, held };
 }
 
 /** The weights for the last date on which a portfolio can be formed. */
@@ -132,6 +140,25 @@ export function summarise({ frequency, periods }: Backtest): BacktestSummary {
   };
 }
 
+/**
+ * If `from` asks for the panel's first returns, adds the date before them, on which the assets that earned them can be
+ * bought. Nothing is known on that date, so it serves only a strategy that needs no history, size or characteristic.
+ */
+export function withOpeningDate(panel: Panel, from?: string): Panel {
+  const { dates, sections, returns, characteristics } = panel;
+  if (from === undefined || comparePeriod(dates[0], from) < 0 || returns[0].every(Number.isNaN)) return panel;
+  const members = Int32Array.from(returns[0].keys()).filter(
+    (asset) => !Number.isNaN(returns[0][asset]) && sections[0].members.includes(asset),
+  );
+  const values = new Float32Array(members.length * characteristics.length).fill(NaN);
+  return {
+    ...panel,
+    dates: [precedingDate(dates), ...dates],
+    sections: [{ members, values }, ...sections],
+    returns: [returns[0].map(() => NaN), ...returns],
+  };
+}
+
 /** The positions of the dates on which portfolios are formed: from the first with members to the last with an outcome. */
 export function formationDates(panel: Panel, { from, to }: { from?: string; to?: string }): number[] {
   const { dates, sections, returns } = panel;
@@ -155,7 +182,8 @@ export function formationDates(panel: Panel, { from, to }: { from?: string; to?:
 /** Asks the strategy and checks its answer. Any failure stops the run and names the date. */
 async function weightsAt(panel: Panel, t: number, strategy: Strategy, held: Weights): Promise<Weights> {
   try {
-    const chosen = await strategy(knownAt(panel, t), {
+    const past = knownAt(panel, t);
+    const chosen = await strategy(past, {
       ids: [...held.ids],
       weights: Array.from(held.weights),
     });
@@ -168,7 +196,7 @@ async function weightsAt(panel: Panel, t: number, strategy: Strategy, held: Weig
     if (Math.abs(sum(chosen.weights) - 1) > 1e-6) {
       throw new InputError(`The strategy's weights sum to ${sum(chosen.weights)}, not 1.`);
     }
-    return chosen;
+    return leaveClosed(past, held, chosen);
   } catch (cause) {
     if (!(cause instanceof Error) || cause.name === 'AbortError') throw cause;
     const Failure = cause instanceof InputError ? InputError : Error;

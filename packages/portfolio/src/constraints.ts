@@ -125,4 +125,10 @@ function checkHeld({ ids, weights }: Weights): void {
       `The holdings add up to ${show(sum(weights))}. Give them as shares of wealth, 0.05 for 5%.`,
     );
   }
+  const gross = sum(Array.from(weights, Math.abs));
+  if (sum(weights) < 0.99 && gross > 20) {
+    throw new InputError(
+      `The holdings' sizes add up to ${show(gross)}. Give them as shares of wealth, 0.05 for 5%.`,
+    );
+  }
 }

@@ -47,7 +47,7 @@ export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Di
   return (past) => {
     if (past.characteristics.length === 0) {
       throw new InputError(
-        'The factor model needs characteristics, and the panel has none. Choose another estimator.',
+        'The factor model needs characteristics, and the panel has none. Make some from its prices or returns with "data features", or choose another estimator.',
       );
     }
     const last = past.dates.length - 1;
@@ -55,6 +55,8 @@ export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Di
     checkAssetCount(section.members.length);
     const first = Math.max(0, windowStart(past, settings) - 1);
     const regressions = past.dates.slice(first, last).flatMap((_, t) => regressionAt(past, first + t) ?? []);
+    if (regressions.length < 2 && past.sections.every(({ members }) => members.length < 2))
+      throw new InputError('The factor model compares assets with each other, and the panel has only one.');
     if (regressions.length < 2) throw tooLittleHistory(2);
 
     const loadings = exposures(section);

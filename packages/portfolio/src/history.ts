@@ -1,4 +1,4 @@
-import { dot, InputError, mean, memberIds, parseSettings, type Panel } from '@factorlab/core';
+import { closedOn, dot, InputError, mean, memberIds, parseSettings, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { checkAssetCount } from './moments.js';
 import { estimatorSettings } from './settings.js';
@@ -40,19 +40,26 @@ export function recentReturns(past: Panel, options: EstimatorOptions = {}): Samp
   const last = past.dates.length - 1;
   const { members } = past.sections[last];
   checkAssetCount(members.length);
+  const start = windowStart(past, settings);
   const datesWithReturns = (assets: Int32Array) =>
-    past.returns
-      .slice(windowStart(past, settings))
-      .filter((row) => assets.some((i) => !Number.isNaN(row[i])));
+    Array.from({ length: last + 1 - start }, (_, k) => start + k).filter((t) =>
+      assets.some((i) => !Number.isNaN(past.returns[t][i])),
+    );
 
-  const history = datesWithReturns(members);
+  const history = datesWithReturns(members).map((t) => past.returns[t]);
   const needed = settings.minHistory ?? Math.max(2, Math.ceil(Math.min(history.length, settings.window) / 2));
   const hasEnough = (asset: number) => history.filter((row) => !Number.isNaN(row[asset])).length >= needed;
   const enough = Array.from(members, hasEnough);
   const assets = members.filter((_, i) => enough[i]);
   if (assets.length === 0) throw tooLittleHistory(needed);
 
-  const rows = datesWithReturns(assets).map((row) => Float64Array.from(assets, (asset) => row[asset]));
+  // A closed market earns 0, since its next return spans the holiday.
+  const rows = datesWithReturns(assets).map((t) => {
+    const row = new Float64Array(assets).map((asset) => past.returns[t][asset]);
+    if (!row.some(Number.isNaN)) return row;
+    const isClosed = closedOn(past, t);
+    return row.map((value, i) => (isClosed(assets[i]) ? 0 : value));
+  });
   const market = Float64Array.from(rows, (row) => mean(row.filter((value) => !Number.isNaN(value))));
   const scenarios = new Float64Array(rows.length * assets.length);
   for (let i = 0; i < assets.length; i++) {

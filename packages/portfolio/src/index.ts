@@ -1,5 +1,5 @@
 export { InputError } from '@factorlab/core';
-export { backtest, formationDates, latestWeights, summarise } from './backtest.js';
+export { backtest, formationDates, latestWeights, summarise, withOpeningDate } from './backtest.js';
 export type { Backtest, BacktestOptions, BacktestSummary, Period, Strategy } from './backtest.js';
 export type { Constraints } from './constraints.js';
 export { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';

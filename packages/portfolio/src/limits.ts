@@ -31,8 +31,39 @@ function positions(ids: readonly string[], wanted: readonly string[], owner: str
   return wanted.map((id) => position.get(id) ?? -1);
 }
 
+/**
+ * Refuses limits that were meant as percent. A limit a little over what weights can reach may have been worked out by
+ * a program, and with short sales a larger one may be leverage. Either is believed only if that many percent in each
+ * asset would not fill the budget. With short sales, 100 or more stands for no limit.
+ */
+function refusePercent(assets: number, { minWeight, maxWeight, maxTurnover, bounds, groups }: Limits): void {
+  const isLongOnly = minWeight >= 0 && bounds.every(({ min = 0 }) => min >= 0);
+  const check = (name: string, limit = 0, isEachAsset = true, reach = 1) => {
+    const size = Math.abs(limit) / reach;
+    const fills = size * assets >= 100;
+    const isPercent = isLongOnly
+      ? size >= 2 || (size > 1 && isEachAsset && fills)
+      : size > 2 && size < 100 && (fills || !isEachAsset);
+    if (!isPercent) return;
+    throw new InputError(
+      `${name} is ${limit}, which is ${show(100 * limit)}% and looks like percent. Write ${limit}% as ${show(limit / 100)} or ${limit}%.`,
+    );
+  };
+  check('`minWeight`', minWeight);
+  check('`maxWeight`', maxWeight);
+  check('`maxTurnover`', maxTurnover, false, 2);
+  for (const { ids, min, max } of bounds)
+    if (min !== max)
+      for (const limit of [min, max]) check(`A limit in \`bounds\` on ${quoteNames(ids)}`, limit);
+  for (const { name, ids, min, max } of groups)
+    for (const limit of [min, max])
+      check(`A limit on group ${quoteNames(name ? [name] : ids)}`, limit, false);
+}
+
 /** Each asset's least and greatest weight. The budget gives an upper bound where the user does not. */
-export function weightBounds(ids: readonly string[], { minWeight, maxWeight, bounds }: Limits) {
+export function weightBounds(ids: readonly string[], limits: Limits) {
+  refusePercent(ids.length, limits);
+  const { minWeight, maxWeight, bounds } = limits;
   const min = new Float64Array(ids.length).fill(minWeight);
   const max = new Float64Array(ids.length).fill(maxWeight ?? Infinity);
   for (const bound of bounds) {

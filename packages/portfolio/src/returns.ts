@@ -1,4 +1,4 @@
-import { InputError, parseSettings, quoteNames, type Panel } from '@factorlab/core';
+import { carryOverClosures, InputError, parseSettings, quoteNames, type Panel } from '@factorlab/core';
 import { z } from 'zod';
 
 const table = z.object({
@@ -9,7 +9,7 @@ const table = z.object({
   returns: z.array(z.array(z.union([z.number(), z.nan(), z.null()])).readonly()).readonly(),
 });
 
-/** A panel without characteristics. An asset can be bought on any date on which it has a return. */
+/** A panel without characteristics. An asset can be bought on any date on which it has a return, and held over a holiday. */
 export function panelOfReturns(given: z.input<typeof table>): Panel {
   const { dates, ids, returns: rows } = parseSettings(table, given);
   const early = dates.findIndex((date, t) => t > 0 && date <= dates[t - 1]);
@@ -29,5 +29,5 @@ export function panelOfReturns(given: z.input<typeof table>): Panel {
     members: Int32Array.from(row.keys()).filter((asset) => !Number.isNaN(row[asset])),
     values: new Float32Array(0),
   }));
-  return { dates, assets, characteristics: [], sections, returns };
+  return carryOverClosures({ dates, assets, characteristics: [], sections, returns });
 }

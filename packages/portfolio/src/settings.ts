@@ -1,11 +1,11 @@
-import { period } from '@factorlab/core';
+import { basisPoints, period } from '@factorlab/core';
 import { z } from 'zod';
 
-const basisPoints = z.number().min(0).max(10_000).default(0);
+const cost = basisPoints.default(0);
 
 export const costSettings = z.object({
-  buyCost: basisPoints.describe('Cost of buying, in basis points of the amount bought'),
-  sellCost: basisPoints.describe('Cost of selling, in basis points of the amount sold'),
+  buyCost: cost.describe('Cost of buying, in basis points of the amount bought'),
+  sellCost: cost.describe('Cost of selling, in basis points of the amount sold'),
 });
 
 const weight = z.number().min(-1000).max(1000);
@@ -62,7 +62,12 @@ export const estimatorSettings = z.object({
 export const backtestSettings = z.object({
   from: period.optional().describe('First date on which a return is scored'),
   to: period.optional().describe('Last date on which a return is scored'),
-  delistingReturn: z.number().min(-1).default(0).describe('What a held asset earns when it has no return'),
+  delistingReturn: z
+    .number()
+    .min(-1)
+    .max(1)
+    .default(0)
+    .describe('What a held asset earns when it has no return'),
   ...costSettings.shape,
 });
 

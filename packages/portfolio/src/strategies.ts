@@ -8,12 +8,15 @@ import {
   type Panel,
 } from '@factorlab/core';
 import type { Strategy } from './backtest.js';
+import { leaveClosed, pinClosed } from './closed.js';
 import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
 import { factorModel } from './factors.js';
 import { recentReturns, type EstimatorOptions } from './history.js';
+import { limitSettings } from './limits.js';
+import { nearestPortfolio } from './nearest.js';
 import { optimise, type OptimiserOptions } from './optimise.js';
 import { optimiserSettings, type baselineNames, type estimatorNames } from './settings.js';
-import type { Weights } from './weights.js';
+import { byId, type Weights } from './weights.js';
 
 /** Forecasts next period's returns for some or all members of the last section of `past`. */
 export type Estimator = (past: Panel) => Distribution | Promise<Distribution>;
@@ -31,18 +34,52 @@ export function optimised(estimator: Estimator, options: StrategyOptions = {}): 
   parseSettings(optimiserSettings, options);
   return async (past, held) => {
     const distribution = await estimator(past);
-    // A limit applies to those of its assets that are on offer. An id that the panel never has is left to be refused.
-    const absent = new Set(past.assets);
-    for (const id of distribution.ids) absent.delete(id);
-    const onOffer = (limits: StrategyOptions['groups']) =>
-      limits?.map((limit) => ({ ...limit, ids: limit.ids.filter((id) => !absent.has(id)) }));
-    return optimise(distribution, {
-      ...options,
-      held,
-      bounds: onOffer(options.bounds),
-      groups: onOffer(options.groups),
-      maxTurnover: held.ids.length > 0 ? options.maxTurnover : undefined,
-    });
+    return optimise(distribution, constraintsOn(past, held, distribution, options));
+  };
+}
+
+/** The options as they apply on the last date of `past` to the assets on offer. */
+function constraintsOn(
+  past: Panel,
+  held: Weights,
+  offer: Pick<Distribution, 'ids' | 'mean'>,
+  options: StrategyOptions,
+) {
+  // A limit applies to those of its assets that are on offer. An id that the panel never has is left to be refused.
+  const absent = new Set(past.assets);
+  for (const id of offer.ids) absent.delete(id);
+  const onOffer = (limits: StrategyOptions['groups']) =>
+    limits?.map((limit) => ({ ...limit, ids: limit.ids.filter((id) => !absent.has(id)) }));
+  return pinClosed(past, offer, {
+    ...options,
+    held,
+    bounds: onOffer(options.bounds),
+    groups: onOffer(options.groups),
+    maxTurnover: held.ids.length > 0 ? options.maxTurnover : undefined,
+  });
+}
+
+/** The strategy that holds the portfolio nearest to a rule's that meets the limits. `targetReturn` is judged by sample means. */
+function nearest(rule: (past: Panel) => Weights, options: BaselineOptions = {}): Strategy {
+  const { minWeight, maxWeight, maxTurnover, targetReturn, bounds, groups } = parseSettings(
+    limitSettings,
+    options,
+  );
+  const hasLimits =
+    minWeight > 0 ||
+    bounds.length + groups.length > 0 ||
+    (maxWeight ?? maxTurnover ?? targetReturn) !== undefined;
+  return (past, held) => {
+    if (!hasLimits) return rule(past);
+    const target = leaveClosed(past, held, rule(past));
+    const { ids, mean } =
+      targetReturn === undefined
+        ? { ids: target.ids, mean: new Float64Array(target.ids.length) }
+        : sampleMoments(recentReturns(past, options));
+    const wanted = byId(target);
+    const total = sum(ids.map((id) => wanted.get(id) ?? 0));
+    const weights = ids.map((id) => (wanted.get(id) ?? 0) / total);
+    return nearestPortfolio({ ids, weights }, constraintsOn(past, held, { ids, mean }, options), mean);
   };
 }
 
@@ -82,10 +119,10 @@ export const estimators: Record<
 const optimising = (name: EstimatorName) => (options?: BaselineOptions) =>
   optimised(estimators[name](options), options);
 
-/** The built-in strategies. Equal and value weights take no settings; each of the others optimises its estimator. */
+/** The built-in strategies. Equal and value weights move as little as the limits allow; the others optimise an estimator. */
 export const baselines: Record<BaselineName, (options?: BaselineOptions) => Strategy> = {
-  'equal-weight': () => equalWeight,
-  'value-weight': () => valueWeight,
+  'equal-weight': (options) => nearest(equalWeight, options),
+  'value-weight': (options) => nearest(valueWeight, options),
   empirical: optimising('empirical'),
   shrinkage: optimising('shrinkage'),
   'ledoit-wolf': optimising('ledoit-wolf'),

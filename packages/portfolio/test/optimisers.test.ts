@@ -185,7 +185,7 @@ describe('wrong inputs', () => {
   const five = market(5, 30);
   const tech = { name: 'tech', ids: five.ids.slice(0, 2), min: 0.6 };
   const energy = { name: 'energy', ids: five.ids.slice(2, 4), min: 0.5 };
-  const loose = { name: 'loose', ids: five.ids.slice(1, 3), max: 5 };
+  const loose = { name: 'loose', ids: five.ids.slice(1, 3), max: 1 };
   const held = { ids: [five.ids[4]], weights: [1] };
 
   test.each([

@@ -1,0 +1,58 @@
+// The portfolio that meets the limits and is nearest, in Euclidean distance, to a target.
+import { parseSettings, sum } from '@factorlab/core';
+import { buildMarket, type Constraints } from './constraints.js';
+import { limitSettings, weightBounds } from './limits.js';
+import { describe } from './portfolio.js';
+import { solve } from './solver.js';
+import { trade, type Weights } from './weights.js';
+
+/** With bounds alone, the projection adds one constant to every weight and clips them. Bisection finds it. */
+function projectOnBounds(target: Float64Array, min: Float64Array, max: Float64Array): Float64Array {
+  if (target.every((weight, i) => weight >= min[i] && weight <= max[i])) return target;
+  const shifted = (shift: number) =>
+    target.map((weight, i) => Math.max(min[i], Math.min(max[i], weight + shift)));
+  const reach = 1 + Math.max(...min.map(Math.abs), ...max.map(Math.abs), ...target.map(Math.abs)) * 2;
+  let [low, high] = [-reach, reach];
+  for (
+    let middle = 0;
+    high - low > Number.EPSILON / 16 && middle > low && middle < high;
+    middle = (low + high) / 2
+  ) {
+    if (sum(shifted(middle)) < 1) low = middle;
+    else high = middle;
+  }
+  return shifted(high);
+}
+
+/** The target's weights sum to 1. `mean` matters only to `targetReturn`. Costs do not move the answer. */
+export function nearestPortfolio(
+  { ids, weights }: Weights,
+  constraints: Constraints,
+  mean: Float64Array = new Float64Array(ids.length),
+): Weights {
+  const limits = parseSettings(limitSettings, constraints);
+  const target = Float64Array.from(weights);
+  const { min, max } = weightBounds(ids, limits);
+  const clipped = { ids, weights: projectOnBounds(target, min, max) };
+
+  const position = new Map(ids.map((id, i) => [id, i]));
+  const { bought, sold } = trade(constraints.held ?? { ids: [], weights: [] }, clipped, limits);
+  const meetsGroups = limits.groups.every(({ ids: members, min = -Infinity, max = Infinity }) => {
+    const total = sum([...new Set(members)].map((id) => clipped.weights[position.get(id) ?? -1]));
+    return total >= min && total <= max;
+  });
+  if (meetsGroups && bought + sold <= (limits.maxTurnover ?? Infinity) && limits.targetReturn === undefined)
+    return clipped;
+
+  // Maximising w . target - |w|^2 / 2 minimises |w - target|.
+  const market = buildMarket(ids, mean, constraints);
+  const identity = new Float64Array(ids.length ** 2).map((_, at) => Number(at % (ids.length + 1) === 0));
+  const gain = Float64Array.from(market.region.asset, (asset) => target[asset]);
+  const { x } = solve(market.region, {
+    gain,
+    gamma: 1,
+    covariance: identity,
+    volatility: target.map(() => 1),
+  });
+  return { ids, weights: describe(market, mean, x).weights };
+}
