@@ -10,6 +10,7 @@ import {
   sum,
   winsorise,
   type Panel,
+  type Section,
 } from '@factorlab/core';
 import type { TrainSettings } from './settings.js';
 
@@ -52,6 +53,12 @@ const ORDERS = {
     return [...scores.keys()].sort((a, b) => scores[b] - scores[a]);
   },
 };
+
+/** Whether no member of a section has a value of the characteristic. */
+export function isEmptyIn({ characteristics }: Panel, { members, values }: Section, name: string): boolean {
+  const column = characteristics.indexOf(name);
+  return members.every((_, i) => Number.isNaN(values[i * characteristics.length + column]));
+}
 
 /** Throws unless the panel has at least `factors` characteristics. */
 export function checkFactors({ characteristics }: Panel, factors = characteristics.length): void {

@@ -32,6 +32,8 @@ export interface DiffusionModel {
     assets: number;
     returns?: 'total' | 'excess';
     dataHash: string;
+    /** The characteristics that no asset had on some date in the last year of training. */
+    mayBeEmpty?: string[];
   };
   /** Optimiser steps taken, and the step at which `weights` were kept. */
   stepsRun: number;

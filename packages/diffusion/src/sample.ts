@@ -1,9 +1,10 @@
 import {
   fromScenarios,
-  inferFrequency,
+  frequencyOf,
   InputError,
   latestSection,
   memberIds,
+  quoteNames,
   Random,
   requireMemory,
   selectCharacteristics,
@@ -16,6 +17,7 @@ import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
 import { denoiserOf } from './denoiser.js';
 import { tokensOf } from './examples.js';
+import { isEmptyIn } from './factors.js';
 import { fixedIds, type DiffusionModel } from './model.js';
 import { balancedNoise } from './noise.js';
 import { reverse } from './samplers.js';
@@ -39,7 +41,7 @@ function checkDate({ training }: DiffusionModel, panel: Panel, t: number, inSamp
         'Choose a later date or train on earlier ones. To look at the fit rather than forecast, set `inSample`.',
     );
   }
-  const { periodsPerYear } = panel.dates.length > 1 ? inferFrequency(panel.dates) : training;
+  const { periodsPerYear } = panel.dates.length > 1 ? frequencyOf(panel) : training;
   if (Math.abs(Math.log(periodsPerYear / training.periodsPerYear)) > Math.log(1.5)) {
     throw new InputError(
       `The model learned returns at ${training.periodsPerYear} periods a year, but the panel has ${periodsPerYear}. ` +
@@ -51,6 +53,16 @@ function checkDate({ training }: DiffusionModel, panel: Panel, t: number, inSamp
 /** The asset behind each token, and the tokens' characteristics. */
 function tokensAt(model: DiffusionModel, panel: Panel, t: number): { ids: string[]; values: Float32Array } {
   const [section] = selectCharacteristics(slicePanel(panel, t, t + 1), model.characteristics).sections;
+  const { characteristics, training } = model;
+  const empty = characteristics.filter(
+    (name) => isEmptyIn(panel, panel.sections[t], name) && !training.mayBeEmpty?.includes(name),
+  );
+  // An early date, looked at in sample, may come before a long window has filled.
+  if (empty.length > 0 && panel.dates[t] >= training.to) {
+    throw new InputError(
+      `No asset has a value of ${quoteNames(empty)} on ${panel.dates[t]}, and the model was trained on it. Fill it in, or train without it.`,
+    );
+  }
   const { rows, values } = tokensOf(section, model.settings.slotEmbedding);
   return { ids: fixedIds(model) ?? rows.map((row) => panel.assets[section.members[row]]), values };
 }

@@ -24,7 +24,7 @@ export interface TrainOptions extends z.input<typeof trainSettings>, EngineOptio
 
 function checkResumable(saved: DiffusionModel, fresh: DiffusionModel): DiffusionModel {
   const identity = ({ settings, characteristics, training }: DiffusionModel): unknown =>
-    JSON.parse(JSON.stringify([settings, characteristics, training]));
+    JSON.parse(JSON.stringify([settings, characteristics, { ...training, mayBeEmpty: undefined }]));
   if (isDeepStrictEqual(identity(saved), identity(fresh))) return saved;
   throw new InputError(
     'The model to resume was trained with other settings or data. Use the same ones, or start afresh.',

@@ -2,18 +2,20 @@
 import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import {
-  inferFrequency,
+  frequencyOf,
   InputError,
   latestSection,
   mean,
+  nextReturns,
   Random,
   requireMemory,
+  slicePanel,
   standardDeviation,
   type Panel,
 } from '@factorlab/core';
 import { weightedComponents } from './components.js';
 import { makeExamples, type Examples } from './examples.js';
-import { chooseFactors } from './factors.js';
+import { chooseFactors, isEmptyIn } from './factors.js';
 import type { DiffusionModel, Scaling } from './model.js';
 import { networkOf, type Architecture } from './network.js';
 import { initialState } from './optimiser.js';
@@ -25,6 +27,17 @@ export const FEWEST_MONTHS = 12;
 const USUAL_IMPLICIT_FACTORS = 5;
 
 const mostAssets = ({ sections }: Panel) => Math.max(0, ...sections.map(({ members }) => members.length));
+
+const heldOutMonths = (months: number, { holdout }: TrainSettings) => Math.ceil(holdout * months);
+
+/** The panel up to the last return that is fitted. */
+function withoutHeldOut(panel: Panel, settings: TrainSettings): Panel {
+  if (settings.holdout === 0) return panel;
+  const formed = [...panel.dates.keys()]
+    .slice(0, -1)
+    .filter((t) => nextReturns(panel, t).some(Number.isFinite));
+  return slicePanel(panel, 0, (formed.at(-1 - heldOutMonths(formed.length, settings)) ?? 0) + 2);
+}
 
 /** The latest members that have a return on at least half of the dates. */
 function fixedAssets(panel: Panel): string[] {
@@ -108,11 +121,11 @@ export function untrainedModel(
   { returns: kind, threads = availableParallelism() }: Pick<TrainOptions, 'returns' | 'threads'>,
 ): { model: DiffusionModel; examples: Examples; fitted: number } {
   const ids = settings.denoiser === 'implicit' ? fixedAssets(panel) : undefined;
-  const characteristics = ids ? [] : chooseFactors(panel, settings);
+  const characteristics = ids ? [] : chooseFactors(withoutHeldOut(panel, settings), settings);
   if (!ids) checkMemory(panel, settings, characteristics.length, threads);
   const examples = makeExamples(panel, { characteristics, settings }, ids);
   const { dates } = examples;
-  const fitted = dates.length - Math.ceil(settings.holdout * dates.length);
+  const fitted = dates.length - heldOutMonths(dates.length, settings);
   if (fitted < FEWEST_MONTHS) {
     throw new InputError(
       `Too few months to train on: there are ${fitted}${fitted < dates.length ? ' after `holdout`' : ''}, and it takes ` +
@@ -128,14 +141,22 @@ export function untrainedModel(
   const hash = createHash('sha256').update(examples.characteristics);
   for (const month of examples.returns)
     hash.update(month.map((value) => (Number.isNaN(value) ? Infinity : value)));
+  const recent = panel.sections
+    .slice(0, -1)
+    .filter(({ members }) => members.length > 0)
+    .slice(-FEWEST_MONTHS);
+  const mayBeEmpty = characteristics.filter((name) =>
+    recent.some((section) => isEmptyIn(panel, section, name)),
+  );
   const training = {
     from: dates[0],
     to: panel.dates[panel.returns.findLastIndex((row) => row.some(Number.isFinite))],
     periods: dates.length,
-    periodsPerYear: inferFrequency(panel.dates).periodsPerYear,
+    periodsPerYear: frequencyOf(panel).periodsPerYear,
     assets: mostAssets(panel),
     returns: kind,
     dataHash: hash.digest('hex'),
+    ...(mayBeEmpty.length > 0 && { mayBeEmpty }),
   };
   const progress = { stepsRun: 0, bestStep: 0, losses: [], weights, optimiser: initialState(weights) };
   return {

@@ -81,6 +81,26 @@ test('ranking finds the characteristics that matter, wherever they stand in the 
   expect((await chosen('random', 9)).slice(0, 3)).toEqual(await chosen('random', 3));
 });
 
+test('held-out months have no say in the ranking', async () => {
+  const start = { ...small, steps: 1, holdout: 0.25, order: 'ranked' };
+  // In the last nine months alone, returns follow one characteristic.
+  const following = (column) => ({
+    ...past,
+    returns: past.returns.map((row, t) => {
+      const { members, values } = past.sections[Math.max(0, t - 1)];
+      return t < 28
+        ? row
+        : row.map((value, asset) =>
+            members.includes(asset) ? values[4 * members.indexOf(asset) + column] / 20 || 0 : value,
+          );
+    }),
+  });
+  const ranking = async (column, holdout) =>
+    (await trainDiffusion(following(column), { ...start, holdout })).characteristics;
+  expect(await ranking(2, 0.25)).toEqual(await ranking(3, 0.25));
+  expect(await ranking(2, 0)).not.toEqual(await ranking(3, 0));
+});
+
 test('the denoising loss covers only the dates after training', async () => {
   const losses = await denoisingLoss(model, panel);
   expect(losses.map(({ date }) => date)).toEqual(panel.dates.slice(37));

@@ -123,7 +123,7 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
   const [trainMoved, testMoved] = [train, test].map((rows) => rows.filter((k) => moves[k] !== 0));
   if (Math.min(trainMoved.length, testMoved.length) < FEWEST_MOVES) {
     throw new InputError(
-      `The study needs ${FEWEST_MOVES} rows followed by a move of the mid price to fit on, and ${FEWEST_MOVES} to test on, but has ${trainMoved.length} and ${testMoved.length}. Give a longer feed, or change \`horizon\`.`,
+      `The study needs ${FEWEST_MOVES} rows followed by a move of the mid price to fit on, and ${FEWEST_MOVES} to test on, but the ${data.book.times.length} snapshots give ${trainMoved.length} and ${testMoved.length}. Give a longer feed, or change \`horizon\`.`,
     );
   }
   const overlaps = asOf(times, ends).map((last, k) => last - k);

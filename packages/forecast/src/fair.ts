@@ -69,7 +69,7 @@ export async function fairValue(
   if (prices.subarray(0, split).every((price) => price === prices[0])) {
     throw new InputError('The price never changes in the training bars. Check `price`.');
   }
-  const { periodsPerYear } = inferFrequency(data.dates);
+  const periodsPerYear = settings.periodsPerYear ?? inferFrequency(data.dates).periodsPerYear;
   const inPoints = (values: ArrayLike<number>) =>
     Float64Array.from(values, (value) => 1e4 * Math.log(value / prices[0]));
   const level = inPoints(prices);

@@ -64,8 +64,17 @@ export function goyalMonthly(
 }
 
 /** The log equity premium from 1948, and the 16 predictors of the year before. */
-export function goyalAnnual(dates: readonly string[], column: Column): PredictionData {
+export function goyalAnnual(
+  dates: readonly string[],
+  column: Column,
+  options: z.input<typeof goyalSettings> = {},
+): PredictionData {
+  const { lagInflation } = parseSettings(goyalSettings, options);
   const [index, dividends, riskFree, ik, eqis] = ['Index', 'D12', 'Rfree', 'ik', 'eqis'].map(column);
   const premium = (t: number) => Math.log((index[t] + dividends[t]) / index[t - 1]) - Math.log1p(riskFree[t]);
-  return lagged(dates, '1948', premium, { ...formulas(column, 0), ik: (t) => ik[t], eqis: (t) => eqis[t] });
+  return lagged(dates, '1948', premium, {
+    ...formulas(column, Number(lagInflation)),
+    ik: (t) => ik[t],
+    eqis: (t) => eqis[t],
+  });
 }

@@ -112,7 +112,7 @@ export function timingProblem(data: PredictionData, options: TimingOptions = {})
   return {
     settings,
     dates: kept,
-    periodsPerYear: inferFrequency(kept).periodsPerYear,
+    periodsPerYear: settings.periodsPerYear ?? inferFrequency(kept).periodsPerYear,
     x: tabulate(length * width, (i) => columns[i % width]?.[WARM_UP + Math.floor(i / width)] ?? 1),
     target: scale(returns),
     volatility,

@@ -1,4 +1,4 @@
-import { period, seed } from '@factorlab/core';
+import { basisPoints, period, periodsPerYear, seed } from '@factorlab/core';
 import type { EngineOptions } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
@@ -26,7 +26,7 @@ export const goyalSettings = z.object({
   lagInflation: z
     .boolean()
     .default(true)
-    .describe("In Goyal's monthly data, use inflation a month late, when it has been published"),
+    .describe("In Goyal's data, use inflation a period late, when it has been published"),
 });
 
 export const timingSettings = z.object({
@@ -60,11 +60,12 @@ export const timingSettings = z.object({
     .max(30)
     .default([0.001, 0.1, 0.4, 1, 10, 100, 1000])
     .describe('Other values of z, for the curves and to pick from'),
-  cost: z.number().min(0).default(10).describe('Cost of trading, in basis points of the amount traded'),
+  cost: basisPoints.default(10).describe('Cost of trading, in basis points of the amount traded'),
   units: z
     .enum(['decimal', 'percent'])
     .optional()
     .describe('Whether a return of 1% is written 0.01 or 1; only costs depend on it (default: decimal)'),
+  periodsPerYear,
   placebos: z.int().min(0).max(999).default(99).describe('Series of simulated returns for the placebo test'),
   ...scored,
   seed,
@@ -102,7 +103,7 @@ export const bookSettings = z.object({
     .refine((count) => count % 2 === 1, 'expected an odd number')
     .default(21)
     .describe('Snapshots in the cubic Savitzky-Golay filter'),
-  fee: z.number().min(0).default(1.44).describe('Taker fee, in basis points'),
+  fee: basisPoints.default(1.44).describe('Taker fee, in basis points'),
   trainShare,
 });
 
@@ -123,7 +124,8 @@ export const fairValueSettings = z.object({
     .min(0)
     .default(1)
     .describe('Gap at which to trade, in its standard deviations in training'),
-  cost: z.number().min(0).default(1.44).describe('Cost of trading, in basis points of the amount traded'),
+  cost: basisPoints.default(1.44).describe('Cost of trading, in basis points of the amount traded'),
+  periodsPerYear,
   trainShare,
   seed,
 });

@@ -1,6 +1,6 @@
 // The virtue-of-complexity curve: every draw, then the measures over draws and of their average.
 import {
-  inferFrequency,
+  frequencyOf,
   mean,
   parseSettings,
   quantile,
@@ -131,7 +131,7 @@ export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promis
 
   const draws = await (options.runDraws?.(settings.draws) ??
     eachDraw(settings.draws, options, (draw, job) => sdfDraw(panel, { ...settings, draw, ...job })));
-  const frequency = inferFrequency(panel.dates);
+  const frequency = frequencyOf(panel);
   const scoring = { ...settings, ...frequency };
   const strategies = draws[0].tracks.map((_, k) =>
     combine(

@@ -1,5 +1,5 @@
 // SDFs from a table of factor returns.
-import { inferFrequency, InputError, parseSettings, sum, type Frequency, type Job } from '@factorlab/core';
+import { frequencyOf, InputError, parseSettings, sum, type Frequency, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { scoredSpan } from './dates.js';
 import { pricingErrorOn } from './distance.js';
@@ -82,7 +82,7 @@ export async function fitSdf(
     );
   }
 
-  const frequency = inferFrequency(table.dates);
+  const frequency = frequencyOf(table);
   const scoring = { ...settings, ...frequency };
   const strategies = windows[0].outcomes.map((_, k): FittedSdf => {
     const outcomes = windows.slice(0, dates.length).map(({ outcomes }) => outcomes[k]);

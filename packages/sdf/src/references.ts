@@ -3,7 +3,7 @@ import { alpha, inferFrequency, InputError, quoteNames, type Alpha, type Panel }
 import { pricingErrorOn, type PricingError } from './distance.js';
 
 /** Excess returns with dates down and factors across. A wide panel is one. */
-export type FactorReturns = Pick<Panel, 'dates' | 'assets' | 'returns'>;
+export type FactorReturns = Pick<Panel, 'dates' | 'assets' | 'returns' | 'periodsPerYear'>;
 
 export interface References {
   /** Factors against which each strategy's alpha is measured. */

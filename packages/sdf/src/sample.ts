@@ -1,5 +1,6 @@
 // Which assets, characteristics and dates a study uses.
 import {
+  closedOn,
   InputError,
   rowsBySize,
   selectCharacteristics,
@@ -80,7 +81,10 @@ export class Sample implements Span {
   /** What those assets then earned, and how many of them had no return. */
   earnings(t: number, section: Section): { returns: Float64Array; missing: number } {
     const { panel, settings } = this;
-    const returns = Float64Array.from(section.members, (asset) => panel.returns[t + 1][asset]);
+    const isClosed = closedOn(panel, t + 1);
+    const returns = Float64Array.from(section.members, (asset) =>
+      isClosed(asset) ? 0 : panel.returns[t + 1][asset],
+    );
     const missing = returns.filter(Number.isNaN).length;
     if (missing === returns.length) {
       throw new InputError(

@@ -1,4 +1,4 @@
-import { period, seed } from '@factorlab/core';
+import { basisPoints, period, seed } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
@@ -69,7 +69,6 @@ export const draw = z.int().min(1).default(1).describe('Which draw of the random
 
 const draws = z.int().min(1).max(1000).default(20).describe('Independent draws of the random features');
 const complexity = z.number().positive();
-const cost = z.number().min(0).max(10_000);
 
 export const factorSettings = featureSettings.extend({
   features: z.int().min(1).max(MOST_FEATURES).default(600).describe('Number of managed factors'),
@@ -86,8 +85,8 @@ export const curveSettings = featureSettings.extend({
     .describe('Numbers of features, as multiples of the window'),
   draws,
   ridge: penalties.default([1e-5, 1e-3, 0.1, 1, 10]).describe(fitSettings.shape.ridge.description!),
-  buyCost: cost.default(7.5).describe('Cost of buying, in basis points'),
-  sellCost: cost.default(12.5).describe('Cost of selling, in basis points'),
+  buyCost: basisPoints.default(7.5).describe('Cost of buying, in basis points'),
+  sellCost: basisPoints.default(12.5).describe('Cost of selling, in basis points'),
 });
 
 export const weightSettings = featureSettings.omit({ to: true }).extend({
