@@ -14,6 +14,10 @@ export const BACKTEST_FILES = [FILE];
 
 export const returnsOf = ({ periods }: Backtest) => periods.map((period) => period.return);
 
+/** The realised mean less gamma / 2 times the variance. */
+export const utilityOf = ({ mean, volatility }: BacktestSummary, gamma: number) =>
+  volatility === null ? null : mean - (gamma / 2) * volatility ** 2;
+
 /** Writes `returns.csv` and `weights.csv` for people, and everything once more for `readBacktests`. */
 export async function writeBacktests(folder: RunFolder, backtests: readonly NamedBacktest[]): Promise<void> {
   const periods = backtests

@@ -12,6 +12,8 @@ export interface Call<Settings = Record<string, unknown>, Argument extends strin
   settings: Settings;
   /** Only the settings that a flag or the config file gave, for commands with presets. */
   given: Partial<Settings>;
+  /** The names of those that the user wrote. A `run.json` lists every setting, used or not, so its own are left out. */
+  typed: string[];
 }
 
 export interface Outcome {

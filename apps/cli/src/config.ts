@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { InputError, parseSettings, quoteNames } from '@factorlab/core';
 import { z } from 'zod';
 import type { Call, Command } from './command.js';
+import { fromConfig } from './flags.js';
 import { parseRecord, type RunRecord } from './run-record.js';
 
 export async function readJson(path: string): Promise<unknown> {
@@ -20,7 +21,7 @@ export async function readJson(path: string): Promise<unknown> {
 async function readConfig(
   path: string,
   command: Command,
-): Promise<Pick<RunRecord, 'arguments' | 'settings'>> {
+): Promise<Pick<RunRecord, 'arguments' | 'settings'> & { typed: string[] }> {
   const refuse = (problem: string) => new InputError(`${JSON.stringify(path)} ${problem}`);
   const content = z.record(z.string(), z.unknown()).safeParse(await readJson(path)).data;
   if (!content) throw refuse('must hold a JSON object of settings, such as {"seed": 2}.');
@@ -36,7 +37,14 @@ async function readConfig(
       `sets ${quoteNames(unknown)}, which "${command.name}" does not take. Names are in camelCase, as in testMonths.`,
     );
   }
-  return config;
+  const settings = Object.entries(config.settings).map(
+    ([name, value]) => [name, fromConfig(command.settings.shape[name] as z.ZodType, value)] as const,
+  );
+  return {
+    ...config,
+    settings: Object.fromEntries(settings),
+    typed: 'format' in content ? [] : Object.keys(content),
+  };
 }
 
 /** Flags win over the config file, which wins over the defaults. */
@@ -54,5 +62,12 @@ export async function makeCall(
     return [name, path] as const;
   });
   const given = { ...config?.settings, ...flags };
-  return { command, args: Object.fromEntries(args), given, settings: parseSettings(command.settings, given) };
+  const typed = [...(config?.typed ?? []), ...Object.keys(flags)];
+  return {
+    command,
+    args: Object.fromEntries(args),
+    given,
+    typed,
+    settings: parseSettings(command.settings, given),
+  };
 }

@@ -15,9 +15,21 @@ function layersOf(schema: z.ZodType): z.ZodType[] {
 function fromText(schema: z.core.$ZodType, text: string): unknown {
   if (schema instanceof z.ZodArray)
     return text.split(',').map((item) => fromText(schema.element, item.trim()));
-  const isNumber = schema instanceof z.ZodNumber && text.trim() !== '' && Number.isFinite(Number(text));
-  return isNumber ? Number(text) : text;
+  if (!(schema instanceof z.ZodNumber) || text.trim() === '') return text;
+  const [, percent] = /^\s*([-+]?[\d.]+)\s*%\s*$/.exec(text) ?? [];
+  // Moving the exponent is exact, where dividing by 100 is not.
+  const value = Number(percent ? `${percent}e${schema.meta()?.unit === 'basis points' ? 2 : -2}` : text);
+  return Number.isFinite(value) ? value : text;
 }
+
+/** A config file's value, in which a number may be written as a percentage. */
+export function fromConfig(field: z.ZodType, value: unknown): unknown {
+  return typeof value === 'string' && value.endsWith('%') ? fromText(layersOf(field).at(-1)!, value) : value;
+}
+
+/** Whether a flag may be given several times. Its values are paths, which may hold commas. */
+export const isRepeatable = (field?: z.ZodType) =>
+  field !== undefined && layersOf(field).at(-1) instanceof z.ZodUnion;
 
 function placeholder(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodArray) return schema.element instanceof z.ZodNumber ? 'n,...' : 'a,b,...';
@@ -43,6 +55,9 @@ export function optionsOf(settings: z.ZodObject): Option[] {
       const negation = new Option(`--no-${flag.slice(2)}`, `The opposite of ${flag}`);
       return [new Option(flag, help), negation.hideHelp(fallback !== true)];
     }
-    return new Option(`${flag} <${placeholder(schema)}>`, help).argParser((text) => fromText(schema, text));
+    const option = new Option(`${flag} <${placeholder(schema)}>`, help);
+    return isRepeatable(field)
+      ? option.argParser<string | string[]>((text, earlier) => (earlier ? [earlier, text].flat() : text))
+      : option.argParser((text) => fromText(schema, text));
   });
 }

@@ -3,9 +3,14 @@ import { EXIT } from './command.js';
 import { commandsOf, topics } from './commands/index.js';
 import { version } from './version.js';
 
-// A reader such as `head` may close the pipe before all is written.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => {
+  // A reader such as `head` may close the pipe before all is written.
+  if (code === 'EPIPE') return;
+  const cause = code === 'ENOSPC' ? 'the disk is full' : code;
+  console.error(
+    `error: The output cannot be written (${cause}). Send it elsewhere: the run's own files are kept.`,
+  );
+  process.exitCode = EXIT.failure;
 });
 
 const root = new Parser('factorlab')

@@ -13,6 +13,7 @@ export const fixed = (value: Measure, digits = 2) =>
   value == null ? 'n/a' : value.toFixed(digits).replace(/^-(?=[0.]+$)/, '');
 export const percent = (value: Measure, digits = 2) =>
   value == null ? 'n/a' : `${fixed(100 * value, digits)}%`;
+export const basisPoints = (value: Measure) => (value == null ? 'n/a' : `${fixed(1e4 * value, 0)} bp`);
 
 export function withError(
   value: Measure,

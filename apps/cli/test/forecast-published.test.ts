@@ -36,7 +36,7 @@ describe.skipIf(!existsSync(data('')))('real data (skipped where it is absent)',
 
   test('annual least squares, with ridge above the lasso', () => {
     const { models } = json(
-      'forecast weak-signals --simulations 2',
+      'forecast weak-signals --simulations 2 --preset paper',
       data('goyal-welch/PredictorData2021 - Annual.csv'),
     );
     const [leastSquares, ridge, lasso] = models.map(({ rSquared }) => rSquared);

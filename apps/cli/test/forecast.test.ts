@@ -19,10 +19,11 @@ const HEAD = ['date', 'signal', 'ret'];
 write('months.csv', [HEAD, ...months]);
 
 describe('timing', { timeout: 60_000 }, () => {
-  const linear = '--model linear --window 24 --placebos 0';
+  const linear = '--model linear --window 24 --placebos 0 --predictors signal';
 
   test('draws run as cells, resume, and repeat from the record', () => {
-    const command = 'forecast timing months.csv --features 24 --draws 3 --placebos 5 --out draws';
+    const command =
+      'forecast timing months.csv --predictors signal --features 24 --draws 3 --placebos 5 --out draws';
     const first = json(`${command} --threads 2 --device auto --engine onnx`);
     rmSync(path('draws/cells', readdirSync(path('draws/cells'))[1]));
     const again = run(`${command} --threads 1 --json`);
@@ -66,10 +67,28 @@ describe('timing', { timeout: 60_000 }, () => {
 test('weak-signals takes a table with no dates', { timeout: 60_000 }, () => {
   write('xy.csv', [['x', 'y'], ...months.slice(1, 60).map(([, , ret], t) => [signal[t], ret])]);
   const { models } = json(
-    'forecast weak-signals xy.csv --lagged --simulated-rows 30 --simulated-predictors 10',
+    'forecast weak-signals xy.csv --predictors x --lagged --simulated-rows 30 --simulated-predictors 10',
   );
   expect(models.find(({ name }) => name === 'ridge').rSquared).toBeGreaterThan(0.7);
 });
+
+test(
+  "Goyal's annual inflation is used a year late, except in the paper's preset",
+  { timeout: 60_000 },
+  () => {
+    const others = 'b/m tbl AAA BAA lty ntis eqis ltr corpr svar i/k'.split(' ');
+    const inflation = random.normals(50).map((z) => 0.03 * z);
+    const years = Array.from(inflation, (value, t) => {
+      const price = 100 * Math.exp(inflation.slice(0, t).reduce((a, b) => a + b, 0));
+      return [1946 + t, price, 0.001, 5, 0, 0, value, ...others.map(() => random.uniform())];
+    });
+    write('annual.csv', [['yyyy', 'price', 'd12', 'e12', 'ret', 'Rfree', 'infl', ...others], ...years]);
+    const line =
+      'forecast weak-signals annual.csv --predictors infl --simulated-rows 30 --simulated-predictors 10';
+    expect(json(`${line} --preset paper`).models[0].rSquared).toBeGreaterThan(0.99);
+    expect(json(line).models[0].rSquared).toBeLessThan(0.1);
+  },
+);
 
 test('book reads orders, and finds the move that follows a rejection', { timeout: 60_000 }, () => {
   const book = [['timestamp', 'bid_price', 'bid_size', 'ask_price', 'ask_size']];

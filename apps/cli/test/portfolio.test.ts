@@ -45,9 +45,9 @@ describe('portfolio optimize', () => {
     expect(summary.weights).toEqual({ A: expect.closeTo(4 / 7, 9), B: expect.closeTo(3 / 7, 9), C: 0 });
     expect(summary.cvar).toBeCloseTo(-0.1 / 7, 10);
     expect(refusal('portfolio optimize --scenarios percent.csv')).toContain('--units');
-    expect(json('portfolio optimize --scenarios percent.csv --objective min-cvar --units percent')).toEqual(
-      summary,
-    );
+    expect(
+      json('portfolio optimize --scenarios percent.csv --objective min-cvar --units percent').weights,
+    ).toEqual(summary.weights);
   });
 
   test('reads bounds and groups, and names those in conflict', () => {

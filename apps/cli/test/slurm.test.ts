@@ -23,7 +23,8 @@ test('a Slurm option needs --slurm, and a value that Slurm takes', () => {
 
 test("each option is one argument of sbatch's, and a machine without Slurm says so", async () => {
   mkdirSync(path('bin'));
-  const submit = (line, out) => launch(`${CURVE} --slurm ${line}`, out, { PATH: path('bin') }).ended;
+  const submit = (line, out) =>
+    launch(`${CURVE.replace(' --device cpu', '')} --slurm ${line}`, out, { PATH: path('bin') }).ended;
   expect(await submit('--wait', 'no-slurm')).toMatchObject({
     status: 2,
     stderr: expect.stringMatching(/sbatch is not on the PATH/),

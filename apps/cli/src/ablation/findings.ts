@@ -1,13 +1,10 @@
 // What the ablation found, in words and in its main table, for the terminal and the report alike.
 import { describeMissing } from '../backtests.js';
 import { describeData } from '../panel.js';
-import { fixed, percent, strategyTable, withError, type Table } from '../table.js';
+import { basisPoints, fixed, percent, strategyTable, withError, type Table } from '../table.js';
 import type { AblationSummary } from './study.js';
 
 const LEVEL = 0.05;
-
-const basisPoints = (value: number | null | undefined) =>
-  value == null ? 'n/a' : `${fixed(1e4 * value, 0)} bp`;
 
 export function portfolioTable({ strategies, simulated }: AblationSummary): Table {
   return strategyTable(strategies, {
@@ -52,7 +49,7 @@ export function findings(summary: AblationSummary): string[] {
   return [
     choice(summary),
     verdict(summary),
-    `${assets} assets, gamma ${gamma} and ${costs}. Trained on ${training.periods} periods to ${training.to}` +
+    `${assets} assets, long-only mean-variance at gamma ${gamma}, and ${costs}. Trained on ${training.periods} periods to ${training.to}` +
       `${training.fits > 1 ? `, refitted ${training.fits - 1} times,` : ''} and tested on ${test.periods} from ${test.from} to ${test.to}, ` +
       `with ${seeds > 1 ? `${seeds} seeds` : 'one seed'} for each k.`,
     describeData(summary),

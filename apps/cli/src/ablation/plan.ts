@@ -58,6 +58,11 @@ function testDates(panel: Panel, { from, to, testMonths }: StudySettings): numbe
 }
 
 export function planAblation(panel: Panel, settings: StudySettings): Plan {
+  if (panel.sections.every(({ members }) => members.length < 2)) {
+    throw new InputError(
+      'An ablation compares assets with each other, and the panel has only one on each date. Give a file of several, or check `id` and `assets`.',
+    );
+  }
   checkFactors(panel);
   const grid = factorGrid(panel, settings);
   checkFactors(panel, grid.at(-1));

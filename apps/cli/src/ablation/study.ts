@@ -6,12 +6,14 @@ import type { z } from 'zod';
 import { BACKTEST_FILES, writeBacktests } from '../backtests.js';
 import { runCells } from '../cells.js';
 import type { Call, Outcome } from '../command.js';
+import { trainingHash } from '../diffusion/models.js';
 import { USUAL_ASSETS } from '../diffusion/settings.js';
 import { hashPanel } from '../hash.js';
 import { loadPanel, type DataSummary } from '../panel.js';
 import type { RunFolder } from '../run-folder.js';
 import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
+import { refuseUnused } from '../unused.js';
 import type { CellData, CellResult } from './cell.js';
 import { findings, portfolioTable } from './findings.js';
 import { planAblation, type Model } from './plan.js';
@@ -74,6 +76,7 @@ async function runStudy(folder: RunFolder, study: CellData, { data, truth }: Mar
     ...data,
     simulated: truth !== undefined,
     assets: plan.assets,
+    objective: 'mean-variance',
     gamma: settings.gamma,
     buyCost: settings.buyCost,
     sellCost: settings.sellCost,
@@ -96,7 +99,13 @@ function resolve<Settings extends StudySettings>({ settings, given }: Call<Setti
 }
 
 function study(call: Call<StudySettings>, settings: StudySettings, market: Market): Promise<Outcome> {
-  const { panel, dataHash, data } = market;
+  const { panel, data } = market;
+  const dataHash = trainingHash(market.dataHash, settings);
+  if (settings.holdout === 0) refuseUnused(call, ['patience'], 'without `holdout`');
+  if (settings.sparsity === 0 && settings.compareSparsity)
+    refuseUnused(call, ['compareSparsity'], 'when `sparsity` is 0');
+  if (settings.baselines.every((name) => name.endsWith('-weight')))
+    refuseUnused(call, ['window'], 'on these `baselines`');
   const plan = planAblation(panel, settings);
   return inRunFolder(call, { dataHash, settings, files: ['models', ...BACKTEST_FILES] }, async (folder) => {
     const summary = await runStudy(folder, { panel, plan, settings, returns: data.returns }, market);
@@ -106,7 +115,11 @@ function study(call: Call<StudySettings>, settings: StudySettings, market: Marke
 
 export async function ablate(call: Call<z.output<typeof ablateFlags>, 'panel'>): Promise<Outcome> {
   const settings = resolve(call);
-  return study(call, settings, await loadPanel(call.args.panel, settings, USUAL_ASSETS));
+  return study(
+    call,
+    settings,
+    await loadPanel(call, call.args.panel, { derive: true, usualAssets: USUAL_ASSETS }),
+  );
 }
 
 export function demo(call: Call<z.output<typeof demoFlags>>): Promise<Outcome> {

@@ -11,7 +11,7 @@ import {
   type Distribution,
 } from '@factorlab/core';
 import { summarise, type BacktestSummary } from '@factorlab/portfolio';
-import { returnsOf, type NamedBacktest } from '../backtests.js';
+import { returnsOf, utilityOf, type NamedBacktest } from '../backtests.js';
 import type { CellResult, Forecast } from './cell.js';
 import type { Model } from './plan.js';
 import { FIXED_SET } from './strategies.js';
@@ -49,7 +49,7 @@ export function summariseStrategy(result: NamedBacktest, gamma: number, truth?: 
   return {
     name: result.name,
     ...summary,
-    utility: summary.volatility === null ? null : summary.mean - (gamma / 2) * summary.volatility ** 2,
+    utility: utilityOf(summary, gamma),
     trueUtility: expected && mean(expected.map((moments) => moments.mean - (gamma / 2) * moments.variance)),
   };
 }

@@ -14,16 +14,23 @@ const count = (value: number) => value.toLocaleString('en-GB');
 const inspect = defineCommand({
   name: 'data inspect',
   description: 'Show how a file is read',
-  arguments: { file: 'A long or wide panel: CSV or TSV (plain, gzipped or zipped), Parquet, Arrow or xlsx' },
+  arguments: {
+    file: 'Returns or prices, long or wide: CSV or TSV (plain, gzipped or zipped), Parquet, Arrow or xlsx',
+  },
   settings: readSettings,
-  async run({ args, settings }) {
+  async run(call) {
     const { inspectPanel } = await import('@factorlab/data');
-    const { readShowingProgress } = await import('../panel.js');
-    const panel = await readShowingProgress(args.file, settings);
+    const { describeOrigin, readShowingProgress } = await import('../panel.js');
+    const panel = await readShowingProgress(call, call.args.file);
     const inspection = inspectPanel(panel);
     return {
       summary: { ...inspection, ...panel.source },
-      text: [describeSource(panel.source), describeContent(inspection), characteristicTable(inspection)]
+      text: [
+        describeSource(panel.source),
+        describeOrigin(panel.source),
+        describeContent(inspection),
+        characteristicTable(inspection),
+      ]
         .filter(Boolean)
         .join('\n\n'),
     };
@@ -49,19 +56,26 @@ const simulate = defineCommand({
 const features = defineCommand({
   name: 'data features',
   description: 'Turn prices and volumes into a monthly panel of characteristics',
-  arguments: { file: 'Monthly or daily prices or returns, with a row for each stock and date' },
+  arguments: { file: 'Monthly, weekly or daily prices or returns, long or wide' },
   settings: featureSettings.extend({ out: outFile('features.csv') }),
   async run({ args, settings }) {
     const { writeFeatures } = await import('@factorlab/data');
+    const { describeOrigin } = await import('../panel.js');
     const summary = await withProgress((onProgress) =>
       writeFeatures(args.file, settings.out, { ...settings, onProgress }),
     );
     const size = summary.source.size
       ? `Size is ${summary.source.size}.`
       : 'There is no size, which needs market values, or volumes and traded prices.';
+    const { prices, returnsFrom: column } = summary.source;
+    const origin = [
+      !prices && column && `Returns come from ${quoteNames([column])}.`,
+      describeOrigin(summary.source, column),
+      size,
+    ];
     return {
       summary,
-      text: `${describeWritten(summary)}\nReturns come from ${quoteNames([summary.source.returnsFrom])}. ${size}`,
+      text: `${describeWritten(summary)}\n${origin.filter(Boolean).join(' ')}`,
     };
   },
 });
@@ -70,7 +84,17 @@ function describeWritten({ out, rows, assets, dates, characteristics }: Written)
   return `Wrote ${quoteNames([out])}: ${count(rows)} rows, ${count(assets)} assets, ${count(dates)} months and ${characteristics.length} characteristics.`;
 }
 
-function describeSource({ file, shape, rows, columns, returns, dropped, ignored }: PanelSource): string {
+function describeSource({
+  file,
+  shape,
+  rows,
+  columns,
+  returns,
+  dropped,
+  ignored,
+  returnsFile,
+  delistings,
+}: PanelSource): string {
   const used = Object.entries(columns).flatMap(([role, name]) =>
     name === undefined ? [] : `${role} is ${quoteNames([name])}`,
   );
@@ -78,6 +102,12 @@ function describeSource({ file, shape, rows, columns, returns, dropped, ignored 
   return [
     `${quoteNames([file])} is a ${shape} file of ${count(rows)} rows, with ${returns} returns.`,
     `Columns: ${used.join(', ')}.`,
+    ...(returnsFile
+      ? [
+          `Returns are joined from ${quoteNames([returnsFile])}. Rows of assets that it does not list then are dropped.`,
+        ]
+      : []),
+    ...(delistings ? [`${count(delistings)} delistings end a listing, and their returns count.`] : []),
     ...Object.entries(dropped).map(([screen, lost]) => `The ${screen} screen dropped ${count(lost)} rows.`),
     ...[...new Set(Object.values(ignored))].map(
       (reason) => `Left out (${reason}): ${quoteNames(withReason(reason), 8)}.`,
@@ -91,7 +121,7 @@ function describeContent(found: Inspection): string {
     (move) => `${quoteNames([move.id])} ${move.date} ${percent(move.return, 0)}`,
   );
   return [
-    `${count(found.dates)} ${found.frequency ?? 'single'} dates, from ${found.from} to ${found.to}.`,
+    `${count(found.dates)} ${found.frequency ?? 'single'} dates, from ${found.from} to ${found.to}${found.periodsPerYear ? `, at ${Number(found.periodsPerYear.toFixed(1))} a year` : ''}.`,
     `${count(found.assets)} assets, with ${count(fewest)} to ${count(most)} on a date.`,
     `The mean return is ${percent(found.meanReturn)} a period, and ${percent(found.returnGaps, 1)} of returns are missing.`,
     found.emptyDates.length > 0 && `No assets on ${quoteNames(found.emptyDates)}.`,

@@ -3,7 +3,7 @@ import { defineCommand } from '../command.js';
 import { sampleFlags, trainFlags } from '../diffusion/settings.js';
 import type { RunFolder } from '../run-folder.js';
 
-const panel = 'A panel of assets, with characteristics';
+const panel = 'A panel with characteristics, or prices or returns from which to make them';
 const report = async (folder: RunFolder) => (await import('../ablation/report.js')).ablationReport(folder);
 
 export const diffusionCommands = [

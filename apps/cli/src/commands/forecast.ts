@@ -1,4 +1,4 @@
-import { tableSettings } from '@factorlab/data/settings';
+import { dropBadTicks, tableSettings, units } from '@factorlab/data/settings';
 import {
   bookSettings,
   fairValueSettings,
@@ -33,6 +33,8 @@ const onCores = runSettings.pick({ engine: true, threads: true }).extend({
 });
 
 const predictorSettings = z.object({
+  ...goyalSettings.shape,
+  units,
   target: name
     .optional()
     .describe('Column of returns, each earned up to its date (default: target, y, ret or return)'),
@@ -44,30 +46,39 @@ const predictorSettings = z.object({
   ...fileSettings.shape,
 });
 
-const priceColumn = name.optional().describe('Column of prices (default: close, price or mid)');
+const priceColumns = {
+  price: name
+    .optional()
+    .describe('Column of prices, whose moves you vouch for (default: close, price or mid)'),
+  dropBadTicks,
+};
 
 const settings = {
   timing: z.object({
     ...timingSettings.shape,
-    ...goyalSettings.shape,
     ...predictorSettings.shape,
     ...onCores.shape,
     ...slurmSettings.shape,
   }),
-  weak: z.object({ ...weakSignalSettings.shape, ...simulationSettings.shape, ...predictorSettings.shape }),
+  weak: z.object({
+    preset: z.enum(['default', 'paper']).optional().describe('paper: inflation not lagged, as published'),
+    ...weakSignalSettings.shape,
+    ...simulationSettings.shape,
+    ...predictorSettings.shape,
+  }),
   book: z.object({
     orders: name.optional().describe('File of post-only orders, with their time, side, size and status'),
     ...bookSettings.shape,
     ...fileSettings.shape,
   }),
   price: z.object({
-    price: priceColumn,
+    ...priceColumns,
     history: z.array(name).default([]).describe('Files of earlier prices, to fit on but not to score'),
     ...priceSettings.shape,
     ...fileSettings.shape,
   }),
   fair: z.object({
-    price: priceColumn,
+    ...priceColumns,
     ...fairValueSettings.shape,
     ...fileSettings.shape,
     ...onCores.shape,
@@ -75,7 +86,7 @@ const settings = {
 };
 
 export type FileSettings = z.output<typeof fileSettings>;
-export type PredictorSettings = z.output<typeof predictorSettings>;
+export type PredictorSettings = z.output<typeof predictorSettings> & { preset?: string };
 export type SettingsOf<Study extends keyof typeof settings> = z.output<(typeof settings)[Study]>;
 
 export const forecastCommands: Command[] = [

@@ -11,7 +11,7 @@ export const portfolioCommands: Command[] = [
   defineCommand({
     name: 'portfolio backtest',
     description: 'Walk strategies forward through a panel, and give their weights for the latest date',
-    arguments: { file: 'A panel of returns, long or wide' },
+    arguments: { file: 'Returns or prices, long or wide' },
     settings: backtestFlags,
     run: async (call) => (await import('../portfolio/backtest.js')).runBacktests(call),
     report: async (folder) => (await import('../portfolio/report.js')).backtestReport(folder),

@@ -26,14 +26,26 @@ const referenceSettings = z.object({
 });
 
 const curve = curveSettings.extend({ ...referenceSettings.shape, ...panelFlags, ...slurmSettings.shape });
-const weights = weightSettings.extend(panelFlags);
+const weights = weightSettings.extend({
+  ...panelFlags,
+  date: readSettings.shape.date.describe(
+    'Date on which the weights are formed (default: the latest), or the column of dates',
+  ),
+});
 const factors = factorSettings.extend(panelFlags);
 const fit = fitSettings.extend({
   ...referenceSettings.shape,
-  ...readSettings.omit({ size: true, characteristics: true, screens: true, country: true, dropNano: true })
-    .shape,
+  ...readSettings.omit({
+    size: true,
+    characteristics: true,
+    screens: true,
+    country: true,
+    dropNano: true,
+    returns: true,
+    lagged: true,
+  }).shape,
   ...runSettings.pick({ out: true, parquet: true }).shape,
-  threads: runSettings.shape.threads.describe('Has no effect: a fit uses one core'),
+  threads: runSettings.shape.threads.describe('The most cores to use; a fit needs only one'),
 });
 
 export type ReferenceFiles = z.output<typeof referenceSettings>;
@@ -42,7 +54,7 @@ export type WeightsCall = Call<z.output<typeof weights>, 'panel'>;
 export type FactorsCall = Call<z.output<typeof factors>, 'panel'>;
 export type FitCall = Call<z.output<typeof fit>, 'file'>;
 
-const panel = 'Panel of returns and characteristics';
+const panel = 'A panel with characteristics, or prices or returns from which to make them';
 
 export const sdfCommands: Command[] = [
   defineCommand({

@@ -1,14 +1,15 @@
-import { comparePeriod, InputError, knownAt, latestSection, mean, period, type Panel } from '@factorlab/core';
+import { comparePeriod, InputError, knownAt, latestSection, mean, type Panel } from '@factorlab/core';
 import { sampleDiffusion } from '@factorlab/diffusion';
 import { planSampling, resolveSampling } from '@factorlab/diffusion/settings';
 import type { z } from 'zod';
 import type { Call, Outcome } from '../command.js';
 import { hashOf } from '../hash.js';
-import { loadPanel } from '../panel.js';
+import { loadPanel, splitDate } from '../panel.js';
 import { inRunFolder } from '../run.js';
 import { percent } from '../table.js';
 import { withProgress } from '../terminal.js';
-import { openModel } from './models.js';
+import { refuseUnused } from '../unused.js';
+import { openModel, readingFor } from './models.js';
 import type { sampleFlags } from './settings.js';
 
 const FILES = ['scenarios.csv', 'mean.csv', 'covariance.csv'];
@@ -34,20 +35,19 @@ const rowsOf = (matrix: Float64Array, width: number) =>
 export async function sample(call: Call<z.output<typeof sampleFlags>, 'model' | 'panel'>): Promise<Outcome> {
   const model = await openModel(call.args.model);
   const settings = { ...call.settings, ...resolveSampling({ preset: model.settings.preset, ...call.given }) };
-  // Everywhere else `date` names a column. Here it is the date to sample on, unless it is not a date.
-  const isDate = /^\d/.test(settings.date ?? '');
-  if (isDate && !period.safeParse(settings.date).success) {
-    throw new InputError(
-      `\`date\` must be written like 2015-06-30 or 2015-06, but is ${JSON.stringify(settings.date)}.`,
+  if (model.training.returns === 'total') {
+    refuseUnused(
+      call,
+      ['riskFree'],
+      'on draws, which are of total returns like the model\'s training. Give it to "diffusion train"',
     );
   }
-  const reading = {
-    characteristics: model.characteristics,
-    ...settings,
-    date: isDate ? undefined : settings.date,
-  };
-  const { panel, dataHash, data } = await loadPanel(call.args.panel, reading, model.training.assets);
-  const t = positionOf(panel, isDate ? settings.date : undefined);
+  const { on, column } = splitDate(settings.date);
+  const { panel, dataHash, data } = await loadPanel(call, call.args.panel, {
+    ...readingFor(call, [model]),
+    date: column,
+  });
+  const t = positionOf(panel, on);
 
   const plan = { dataHash: hashOf(dataHash, model.weights), settings, files: FILES };
   return inRunFolder(call, plan, async (folder) => {

@@ -7,7 +7,8 @@ import { loadPanel } from '../panel.js';
 import { inRunFolder } from '../run.js';
 import { fixed } from '../table.js';
 import { withProgress } from '../terminal.js';
-import { MODEL_FILE, trainInto } from './models.js';
+import { refuseUnused } from '../unused.js';
+import { MODEL_FILE, trainingHash, trainInto } from './models.js';
 import { USUAL_ASSETS, type trainFlags } from './settings.js';
 
 type Settings = z.output<typeof trainFlags>;
@@ -30,41 +31,52 @@ export async function train(call: Call<Settings, 'panel'>): Promise<Outcome> {
     ...call.settings,
     ...resolveTraining({ ...call.given, factors: call.settings.factors }),
   };
-  const { panel, dataHash, data } = await loadPanel(call.args.panel, settings, USUAL_ASSETS);
-  return inRunFolder(call, { dataHash, settings, files: [MODEL_FILE, 'losses.csv'] }, async (folder) => {
-    const model = await withProgress((onProgress) =>
-      trainInto(folder.file(MODEL_FILE), trainingDates(panel, settings), {
-        ...settings,
-        returns: data.returns,
-        onProgress,
-      }),
-    );
-    const { stepsRun, bestStep, training, losses } = model;
-    const rows = losses.map(({ step, training, heldOut }) => [step, training, heldOut]);
-    await folder.writeCsv('losses.csv', ['step', 'training', 'heldOut'], rows);
-    const { training: loss, heldOut } = losses.find(({ step }) => step === bestStep) ?? losses[0];
-    const importance = factorImportance(model).sort((a, b) => b.weight - a.weight);
-    const strongest = importance.filter(({ weight }) => weight > 0).slice(0, 8);
-    return {
-      summary: {
-        ...data,
-        model: MODEL_FILE,
-        factors: model.architecture.factors,
-        characteristics: model.characteristics,
-        training,
-        stepsRun,
-        bestStep,
-        loss,
-        heldOutLoss: heldOut ?? null,
-        importance,
-      },
-      text: [
-        `Trained for ${stepsRun} steps on ${training.periods} ${data.frequency} ${data.returns} returns, from ${training.from} to ${training.to}.`,
-        `Loss at step ${bestStep}: ${fixed(loss, 4)}${heldOut === undefined ? '' : `, and ${fixed(heldOut, 4)} held out`}.`,
-        ...(strongest.length > 0
-          ? [`Strongest characteristics: ${strongest.map(({ name }) => name).join(', ')}.`]
-          : []),
-      ].join('\n'),
-    };
+  const isImplicit = settings.denoiser === 'implicit';
+  if (isImplicit)
+    refuseUnused(call, ['order', 'depth', 'heads', 'slotEmbedding', 'sparsity'], 'on the implicit denoiser');
+  if (settings.holdout === 0) refuseUnused(call, ['patience'], 'without `holdout`');
+  const { panel, dataHash, data } = await loadPanel(call, call.args.panel, {
+    derive: !isImplicit,
+    usualAssets: USUAL_ASSETS,
   });
+  return inRunFolder(
+    call,
+    { dataHash: trainingHash(dataHash, settings), settings, files: [MODEL_FILE, 'losses.csv'] },
+    async (folder) => {
+      const model = await withProgress((onProgress) =>
+        trainInto(folder.file(MODEL_FILE), trainingDates(panel, settings), {
+          ...settings,
+          returns: data.returns,
+          onProgress,
+        }),
+      );
+      const { stepsRun, bestStep, training, losses } = model;
+      const rows = losses.map(({ step, training, heldOut }) => [step, training, heldOut]);
+      await folder.writeCsv('losses.csv', ['step', 'training', 'heldOut'], rows);
+      const { training: loss, heldOut } = losses.find(({ step }) => step === bestStep) ?? losses[0];
+      const importance = factorImportance(model).sort((a, b) => b.weight - a.weight);
+      const strongest = importance.filter(({ weight }) => weight > 0).slice(0, 8);
+      return {
+        summary: {
+          ...data,
+          model: MODEL_FILE,
+          factors: model.architecture.factors,
+          characteristics: model.characteristics,
+          training,
+          stepsRun,
+          bestStep,
+          loss,
+          heldOutLoss: heldOut ?? null,
+          importance,
+        },
+        text: [
+          `Trained for ${stepsRun} steps on ${training.periods} ${data.frequency} ${data.returns} returns, from ${training.from} to ${training.to}.`,
+          `Loss at step ${bestStep}: ${fixed(loss, 4)}${heldOut === undefined ? '' : `, and ${fixed(heldOut, 4)} held out`}.`,
+          ...(strongest.length > 0
+            ? [`Strongest characteristics: ${strongest.map(({ name }) => name).join(', ')}.`]
+            : []),
+        ].join('\n'),
+      };
+    },
+  );
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { mean } from '@factorlab/core';
+import { readOrderBook } from '@factorlab/data';
 import { bookStudy, type BookResult } from '@factorlab/forecast';
 import type { Call, Outcome } from '../command.js';
 import type { SettingsOf } from '../commands/forecast.js';
@@ -8,7 +9,7 @@ import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
 import { inRunFolder } from '../run.js';
 import { fixed, percent, withError, type Table } from '../table.js';
-import { readFeed } from './feed.js';
+import { refuseUnused } from '../unused.js';
 import {
   comparisonTable,
   errorSaved,
@@ -20,15 +21,18 @@ import {
   type Point,
 } from './findings.js';
 import { planOf } from './input.js';
-import { isoTime } from './times.js';
+import { bookRoom } from './memory.js';
 
 interface Summary extends Omit<BookResult, 'times' | 'moves' | 'models' | 'inputs'> {
   verdict: string[];
   horizon: number;
   fee: number;
+  snapshots: number;
   testRows: number;
   models: Omit<BookResult['models'][number], 'chances'>[];
 }
+
+const isoTime = (time: number) => new Date(time).toISOString();
 
 const labelOf = ({ name, seesFuture }: Summary['models'][number]) =>
   seesFuture ? `${name} (reads the future)` : name;
@@ -67,7 +71,8 @@ const feeTable = ({ fitted }: Summary): Table => ({
 
 export async function run(call: Call<SettingsOf<'book'>, 'file'>): Promise<Outcome> {
   const { args, settings } = call;
-  const data = await readFeed(args.file, settings);
+  if (!settings.orders) refuseUnused(call, ['flowWindow'], 'without `orders`');
+  const data = await readOrderBook(args.file, { ...settings, checkRows: bookRoom(settings) });
   const { times, moves, models, inputs, ...result } = bookStudy(data, settings);
   const plan = planOf(settings, data, ['inputs.csv'], {
     orders: settings.orders && resolve(settings.orders),
@@ -93,7 +98,13 @@ export async function run(call: Call<SettingsOf<'book'>, 'file'>): Promise<Outco
         ...others.map((test) => lossVerdict(test, 'Brier score', yours(test), small)),
         `The small model's fitted move averages ${fixed(meanSize)} basis points in size, against a fee of ${settings.fee}. It is above the fee on ${percent(shareOverFee, 1)} of the test rows.`,
       ],
-      ...{ horizon: settings.horizon, fee: settings.fee, testRows: times.length, ...result },
+      ...{
+        horizon: settings.horizon,
+        fee: settings.fee,
+        snapshots: data.book.times.length,
+        testRows: times.length,
+        ...result,
+      },
       models: models.map((model) => ({ ...model, chances: undefined })),
     };
     return outcome(summary, directionTable(summary), regressionTable(summary));

@@ -19,7 +19,7 @@ import {
   yours,
   type Point,
 } from './findings.js';
-import { onCpu, planOf, readPrices } from './input.js';
+import { loadPrices, onCpu, planOf } from './input.js';
 import { fairRoom } from './memory.js';
 
 interface Summary extends Pick<FairValueResult, 'comparisons' | 'periodsPerYear'> {
@@ -49,7 +49,7 @@ const tradingTable = ({ strategies }: Summary): Table => ({
 
 export async function run(call: Call<SettingsOf<'fair'>, 'file'>): Promise<Outcome> {
   const { args, settings } = call;
-  const data = await readPrices(args.file, settings, fairRoom(settings));
+  const data = await loadPrices(args.file, { ...settings, checkRows: fairRoom(settings) });
   const { dates, prices, strategies, comparisons, periodsPerYear } = await withProgress((onProgress) =>
     fairValue(data, { ...settings, onProgress }),
   );

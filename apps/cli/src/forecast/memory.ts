@@ -39,7 +39,7 @@ export function requireWeakRoom({ dates, predictors }: PredictionData, settings:
 }
 
 /** A check on the rows of a file, to be made before their times are parsed. */
-export type RowCheck = (rows: number) => void;
+type RowCheck = (rows: number) => void;
 
 const perRow =
   (buffers: number, heap: number, setting: string): RowCheck =>

@@ -17,7 +17,7 @@ import {
   yours,
   type Point,
 } from './findings.js';
-import { planOf, readPrices } from './input.js';
+import { loadPrices, planOf } from './input.js';
 import { priceRoom } from './memory.js';
 
 interface Summary extends Pick<PriceResult, 'comparisons' | 'againstAutoregression'> {
@@ -36,7 +36,7 @@ const errorTable = ({ comparisons }: Summary): Table => ({
 
 export async function run(call: Call<SettingsOf<'price'>, 'file'>): Promise<Outcome> {
   const { args, settings } = call;
-  const data = await readPrices(args.file, settings, priceRoom(settings));
+  const data = await loadPrices(args.file, { ...settings, checkRows: priceRoom(settings) });
   const { dates, actual, models, comparisons, againstAutoregression } = priceForecasts(data, settings);
   const plan = planOf(settings, data, [], { history: settings.history.map((path) => resolve(path)) });
 

@@ -12,7 +12,8 @@ import { inRunFolder } from '../run.js';
 import { writeReturns, writeWeightRows } from '../results.js';
 import { fixed } from '../table.js';
 import { lossVerdict, outcome, runningSums, sharpeVerdict, writeColumns, yours } from './findings.js';
-import { onCpu, planOf, readPredictors } from './input.js';
+import { refuseUnused } from '../unused.js';
+import { loadPredictors, onCpu, planOf } from './input.js';
 import { requireTimingRoom } from './memory.js';
 import type { DrawRange } from './timing-cell.js';
 import { pooledTable, scoreTable, type TimingSummary } from './timing-report.js';
@@ -47,12 +48,20 @@ function verdictOf(
 }
 
 export async function run(call: Call<SettingsOf<'timing'>, 'file'>): Promise<Outcome> {
-  const { args, settings, given } = call;
-  const lagInflation = given.lagInflation ?? settings.preset !== 'paper';
-  const data = await readPredictors(args.file, { ...settings, lagInflation });
-  const problem = timingProblem(data, given);
+  const { settings, given } = call;
+  if (settings.model === 'linear') {
+    const draws = settings.draws > 1 ? (['draws'] as const) : [];
+    refuseUnused(call, ['features', 'featureGrid', 'bandwidth', ...draws], 'on the linear model');
+  }
+  const { data, scale, lagInflation } = await loadPredictors(call);
+  const problem = timingProblem(data, { ...given, units: 'decimal' });
   const { model, features, window, expanding, shrinkage, intercept, draws, cost } = problem.settings;
-  const resolved = { ...problem.settings, lagInflation, features: model === 'rff' ? features : undefined };
+  const resolved = {
+    ...problem.settings,
+    units: settings.units,
+    lagInflation,
+    features: model === 'rff' ? features : undefined,
+  };
   // On a cluster, this process only gathers the cells.
   requireTimingRoom(problem, cellsOf(draws).length, settings.slurm ? 0 : settings.threads);
 
@@ -77,7 +86,7 @@ export async function run(call: Call<SettingsOf<'timing'>, 'file'>): Promise<Out
     await writeWeightRows(folder, held);
     const unscaled = (name: string, scaled: number[]) => ({
       name,
-      values: rows.map((t, i) => scaled[i] * volatility[t]),
+      values: rows.map((t, i) => scale * scaled[i] * volatility[t]),
     });
     await writeColumns(folder, 'forecasts.csv', dates, [
       unscaled(

@@ -18,7 +18,7 @@ import {
   yours,
   type Point,
 } from './findings.js';
-import { planOf, readPredictors } from './input.js';
+import { loadPredictors, planOf } from './input.js';
 import { requireWeakRoom } from './memory.js';
 
 interface Summary {
@@ -44,17 +44,21 @@ const fitTable = ({ againstZero }: Summary): Table => ({
 });
 
 export async function run(call: Call<SettingsOf<'weak'>, 'file'>): Promise<Outcome> {
-  const { args, settings } = call;
-  const data = await readPredictors(args.file, settings, true);
+  const { settings } = call;
+  const { data, scale, lagInflation } = await loadPredictors(call, { anyScale: true, mayBeUndated: true });
   requireWeakRoom(data, settings);
   const { dates, actual, models, againstZero, comparisons } = await withProgress((onProgress) =>
     weakSignals(data, { ...settings, onProgress }),
   );
-  return inRunFolder(call, planOf(settings, data, []), async (folder) => {
+  return inRunFolder(call, planOf(settings, data, [], { lagInflation }), async (folder) => {
     const simulation = await withProgress((onProgress) => simulateWeakSignals({ ...settings, onProgress }));
     const columns = models.map(({ name, forecasts }) => ({ name, values: forecasts }));
     const [, shrunk, sparse, zero] = columns;
-    await writeColumns(folder, 'forecasts.csv', dates, [{ name: 'actual', values: actual }, ...columns]);
+    const written = [{ name: 'actual', values: actual }, ...columns].map(({ name, values }) => ({
+      name,
+      values: values.map((value) => scale * value),
+    }));
+    await writeColumns(folder, 'forecasts.csv', dates, written);
     await folder.writeJson('paths.json', errorSaved(dates, actual, zero.values, [shrunk, sparse]));
 
     const [lasso, leastSquares, ...others] = comparisons;

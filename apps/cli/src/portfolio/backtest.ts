@@ -1,8 +1,7 @@
 import { compareSharpe, InputError, type Panel } from '@factorlab/core';
-import type { DiffusionModel } from '@factorlab/diffusion';
-import { resolveSampling } from '@factorlab/diffusion/settings';
-import { formationDates, summarise } from '@factorlab/portfolio';
-import { BACKTEST_FILES, returnsOf, writeBacktests } from '../backtests.js';
+import { readLimits } from '@factorlab/data';
+import { formationDates, summarise, withOpeningDate } from '@factorlab/portfolio';
+import { BACKTEST_FILES, returnsOf, utilityOf, writeBacktests } from '../backtests.js';
 import { runCells } from '../cells.js';
 import type { Call, Outcome } from '../command.js';
 import { USUAL_ASSETS } from '../diffusion/settings.js';
@@ -11,45 +10,37 @@ import { loadPanel, type DataSummary } from '../panel.js';
 import type { RunFolder } from '../run-folder.js';
 import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
+import { note } from '../terminal.js';
 import type { CellData, CellResult, CellSettings } from './cell.js';
-import { readLimits } from './files.js';
+import { checkReturnsMatch, chooseLineup, type Lineup } from './lineup.js';
 import { requireBacktestRoom } from './memory.js';
+import { objectiveOf } from './objective.js';
 import { ORDER_COLUMNS } from './orders.js';
 import { findings, LATEST_FILE, measuresTable } from './report.js';
 import type { BacktestFlags } from './settings.js';
 
 type BacktestCall = Call<BacktestFlags, 'file'>;
-type StrategyName = CellSettings['strategy'];
 export type RunSummary = Awaited<ReturnType<typeof runStudy>>;
 
 /** The most history to wait for when the panel is shorter than the default window. */
 const SHORT_WINDOW = 12;
+const METHOD = 2;
 
-function chooseStrategies({ strategies, model, objective }: BacktestFlags): StrategyName[] {
-  if (!model && strategies?.includes('diffusion'))
-    throw new InputError('The diffusion strategy needs `model`.');
-  // Shrinkage gives moments but no scenarios.
-  const shrunk = objective.endsWith('cvar') ? [] : (['shrinkage', 'ledoit-wolf'] as const);
-  const chosen = strategies ?? ['equal-weight', 'empirical', ...shrunk];
-  return [...new Set<StrategyName>([...chosen, ...(model ? (['diffusion'] as const) : [])])];
-}
-
-/** The first date to score: after the model's training and, unless `from` says otherwise, after a window of returns. */
-function firstScored(
-  panel: Panel,
-  { settings, given }: BacktestCall,
-  names: StrategyName[],
-  model?: DiffusionModel,
-) {
+/** The first date to score: after the models' training and, unless `from` says otherwise, after a window of returns. */
+function firstScored(panel: Panel, { settings, given }: BacktestCall, { models, estimates }: Lineup) {
+  const trainedTo =
+    models
+      .map(({ model }) => model.training.to)
+      .sort()
+      .at(-1) ?? '';
   const all = formationDates(panel, settings);
-  const formed = all.filter((t) => !model || panel.dates[t] >= model.training.to);
+  const formed = all.filter((t) => panel.dates[t] >= trainedTo);
   if (formed.length === 0 || (settings.from !== undefined && formed.length < all.length)) {
     throw new InputError(
-      `The model was trained on returns up to ${model?.training.to}, so scoring it on ${panel.dates[all[0] + 1]} would use the future. ` +
+      `The model was trained on returns up to ${trainedTo}, so scoring it on ${panel.dates[all[0] + 1]} would use the future. ` +
         'Score only later dates with `from`, or train it with an earlier `to`.',
     );
   }
-  const estimates = names.some((name) => !['equal-weight', 'value-weight', 'diffusion'].includes(name));
   if (settings.from !== undefined || !(estimates || given.window)) return panel.dates[formed[0] + 1];
 
   const firstReturn = panel.returns.findIndex((row) => !row.every(Number.isNaN));
@@ -65,12 +56,24 @@ function firstScored(
   );
 }
 
-async function runStudy(folder: RunFolder, study: CellData, names: StrategyName[], data: DataSummary) {
-  const { panel, model, options } = study;
-  const cells = names.map((strategy) => ({
-    label: strategy === 'diffusion' ? `diffusion-k${model?.characteristics.length}` : strategy,
-    settings: { strategy },
-  }));
+/** Only equal weights on all the assets can earn the file's first returns, as nothing is known before them. */
+function fromFirstRow(panel: Panel, whole: Panel, { strategies, estimates }: Lineup, from?: string): Panel {
+  const opened = withOpeningDate(panel, from);
+  const isCut = panel.sections[0].members.length < whole.sections[0].members.length;
+  if (
+    opened === panel ||
+    (!isCut && !estimates && strategies.every(({ strategy }) => strategy === 'equal-weight'))
+  )
+    return opened;
+  note(
+    `The returns of ${panel.dates[0]} cannot be scored: the file has no earlier date on which to choose a portfolio.`,
+  );
+  return panel;
+}
+
+async function runStudy(folder: RunFolder, study: CellData, { strategies }: Lineup, data: DataSummary) {
+  const { panel, options } = study;
+  const cells = strategies.map(({ label, strategy }) => ({ label, settings: { strategy, method: METHOD } }));
   const module = new URL('./cell.js', import.meta.url);
   const finished = await runCells<CellData, CellSettings, CellResult>(folder, {
     ...options,
@@ -90,16 +93,18 @@ async function runStudy(folder: RunFolder, study: CellData, names: StrategyName[
 
   const [first, ...others] = results;
   const { periods } = first.backtest;
-  const { objective, gamma, window, buyCost, sellCost, delistingReturn, seed } = options;
+  const { gamma, window, buyCost, sellCost, delistingReturn, seed } = options;
   return {
     ...data,
     test: { from: periods[0].earned, to: periods[periods.length - 1].earned, periods: periods.length },
     assets: Math.max(...formationDates(panel, options).map((t) => panel.sections[t].members.length)),
-    ...{ objective, gamma, window, buyCost, sellCost, delistingReturn },
+    ...objectiveOf(options),
+    ...{ window, buyCost, sellCost, delistingReturn },
     latestDate: first.latest.date,
     strategies: results.map(({ name, backtest }, i) => ({
       name,
       ...summarise(backtest),
+      utility: utilityOf(summarise(backtest), gamma),
       cell: finished[i].file,
     })),
     comparisons: others.map((other) => ({
@@ -111,36 +116,38 @@ async function runStudy(folder: RunFolder, study: CellData, names: StrategyName[
 }
 
 export async function runBacktests(call: BacktestCall): Promise<Outcome> {
-  const { settings, given } = call;
-  const names = chooseStrategies(settings);
-  const limits = await readLimits(settings);
-  const model = settings.model
-    ? await (await import('../diffusion/models.js')).openModel(settings.model)
-    : undefined;
-  const reading = {
-    characteristics: model?.characteristics.length ? model.characteristics : undefined,
-    ...settings,
-  };
-  const { panel, dataHash, data } = await loadPanel(
-    call.args.file,
-    reading,
-    model?.training.assets ?? USUAL_ASSETS,
-  );
-  const resolved = {
-    ...(model && resolveSampling({ preset: model.settings.preset, ...given })),
-    from: firstScored(panel, call, names, model),
-  };
+  const { settings } = call;
+  const lineup = await chooseLineup(call);
+  const { models } = lineup;
+  const limits = await readLimits(settings, settings);
+  const { whole, dataHash, data, ...loaded } = await loadPanel(call, call.args.file, {
+    usualAssets: USUAL_ASSETS,
+    ...lineup.reading,
+  });
+  checkReturnsMatch(call, models, data.returns);
+  const panel = fromFirstRow(loaded.panel, whole, lineup, settings.from);
+  const from = firstScored(panel, call, lineup);
 
-  const study = { panel, model, options: { ...settings, ...resolved, ...limits } };
-  requireBacktestRoom(panel, formationDates(panel, study.options), names, { ...settings, ...resolved });
+  const study = { panel, models, options: { ...settings, from, ...limits } };
+  const draws = Math.max(0, ...models.map(({ sampling }) => sampling.draws ?? 0));
+  requireBacktestRoom(
+    panel,
+    formationDates(panel, study.options),
+    lineup.strategies.map(({ label }) => label),
+    { ...settings, draws },
+  );
   const plan = {
-    dataHash: hashOf(dataHash, model?.weights, limits),
+    dataHash: hashOf(
+      dataHash,
+      ...(models.length > 0 ? models.map(({ model }) => model.weights) : [undefined]),
+      limits,
+    ),
     files: [...BACKTEST_FILES, LATEST_FILE],
   };
   // Only a model has a device to find.
-  const placed = model ? call : { ...call, settings: { ...settings, device: undefined } };
+  const placed = models.length > 0 ? call : { ...call, settings: { ...settings, device: undefined } };
   return inRunFolder(placed, plan, async (folder) => {
-    const summary = await runStudy(folder, study, names, data);
+    const summary = await runStudy(folder, study, lineup, data);
     return { summary, text: [tableText(measuresTable(summary)), '', ...findings(summary)].join('\n') };
   });
 }

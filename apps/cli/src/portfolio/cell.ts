@@ -1,21 +1,25 @@
 // One cell of `portfolio backtest`: one strategy, from its first portfolio to its latest.
 import { knownAt, latestSection, type Panel } from '@factorlab/core';
-import type { DiffusionModel } from '@factorlab/diffusion';
+import type { Limits } from '@factorlab/data';
+import type { DiffusionModel, SampleSettings } from '@factorlab/diffusion';
 import { backtest, baselines, latestWeights, optimised } from '@factorlab/portfolio';
 import type { Backtest, BaselineName, Strategy, Weights } from '@factorlab/portfolio';
+import type { EngineOptions } from '@factorlab/tensor/settings';
 import type { CellFunction } from '../cells.js';
-import type { Limits } from './files.js';
 import { ordersFor, type Order } from './orders.js';
 import type { BacktestFlags } from './settings.js';
 
 export interface CellData {
   panel: Panel;
-  model?: DiffusionModel;
+  models: { model: DiffusionModel; sampling: SampleSettings }[];
   options: Omit<BacktestFlags, keyof Limits> & Limits;
 }
 
 export interface CellSettings {
-  strategy: BaselineName | 'diffusion';
+  /** A baseline, or a position in `models`. */
+  strategy: BaselineName | number;
+  /** Raised when a strategy's results change, so that cells from before are not reused. */
+  method: number;
 }
 
 export interface CellResult {
@@ -23,20 +27,24 @@ export interface CellResult {
   latest: { date: string; orders: Order[] };
 }
 
-async function modelStrategy(model: DiffusionModel, options: CellData['options'], threads: number) {
+async function modelStrategy(
+  { model, sampling }: CellData['models'][number],
+  options: CellData['options'],
+  placement: EngineOptions,
+) {
   const { sampleDiffusion } = await import('@factorlab/diffusion');
-  return optimised((past) => sampleDiffusion(model, past, { ...options, threads }), options);
+  return optimised((past) => sampleDiffusion(model, past, { ...sampling, ...placement }), options);
 }
 
 const runCell: CellFunction<CellData, CellSettings, CellResult> = async (
   data,
   cell,
-  { threads, onProgress },
+  { engine, device, threads, onProgress },
 ) => {
-  const { panel, options, model } = data;
+  const { panel, options, models } = data;
   const strategy =
-    cell.strategy === 'diffusion'
-      ? await modelStrategy(model as DiffusionModel, options, threads)
+    typeof cell.strategy === 'number'
+      ? await modelStrategy(models[cell.strategy], options, { engine, device, threads })
       : baselines[cell.strategy](options);
   let heldBeforeLast: Weights | undefined;
   const watched: Strategy = (past, held) => strategy(past, (heldBeforeLast = held));

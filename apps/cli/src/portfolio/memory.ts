@@ -32,7 +32,7 @@ export function requireBacktestRoom(
   const counts = formed.map((t) => panel.sections[t].members.length);
   const assets = counts.reduce((most, count) => Math.max(most, count));
   const history = Math.min(panel.dates.length, flags.expanding ? Infinity : flags.window);
-  const scenarios = Math.max(history, (strategies.includes('diffusion') && flags.draws) || 0);
+  const scenarios = Math.max(history, flags.draws ?? 0);
   const solving = strategies.filter((name) => !name.endsWith('-weight')).length;
   // A long-only optimum seldom holds more assets than there are scenarios, unless its bounds make it.
   const most = flags.minWeight === 0 ? Math.max(scenarios, 1 / (flags.maxWeight || 1)) : assets;

@@ -1,10 +1,14 @@
-import { quoteNames } from '@factorlab/core';
-import { effectiveHoldings, efficientFrontier, optimise, type Weights } from '@factorlab/portfolio';
+import { InputError, quoteNames } from '@factorlab/core';
+import { readLimits, readMoments, readScenarios, type Scenarios } from '@factorlab/data';
+import { effectiveHoldings, efficientFrontier, optimise, sampleMoments } from '@factorlab/portfolio';
+import type { Moments, Outcomes, Weights } from '@factorlab/portfolio';
 import type { Call, Outcome } from '../command.js';
 import { hashOf } from '../hash.js';
 import { inRunFolder } from '../run.js';
 import { percent, tableText } from '../table.js';
-import { readForecast, readLimits } from './files.js';
+import { refuseUnused } from '../unused.js';
+import { requireOptimizeRoom } from './memory.js';
+import { describeObjective, objectiveOf, refuseOtherObjectives } from './objective.js';
 import { ORDER_COLUMNS, ordersFor, ordersTable } from './orders.js';
 import type { OptimizeFlags } from './settings.js';
 
@@ -12,9 +16,37 @@ const FRONTIER_FILE = 'frontier.csv';
 
 const weightsById = ({ ids, weights }: Weights) => Object.fromEntries(ids.map((id, i) => [id, weights[i]]));
 
+type Forecast = { forecast: Moments & Outcomes } & Pick<Scenarios, 'periodsPerYear' | 'badTicks'>;
+
+async function readForecast(call: Call<OptimizeFlags>): Promise<Forecast> {
+  const { settings } = call;
+  const { mean, covariance, scenarios, objective } = settings;
+  const options = {
+    ...settings,
+    checkSize: (assets: number, draws: number) => requireOptimizeRoom(assets, draws, settings),
+  };
+  if (scenarios && !mean && !covariance) {
+    const { periodsPerYear, badTicks, ...sample } = await readScenarios(scenarios, options);
+    return { forecast: sampleMoments(sample), periodsPerYear, badTicks };
+  }
+  const needsMean = objective !== 'min-variance' || settings.targetReturn !== undefined || settings.frontier;
+  if (scenarios || !covariance || (needsMean && !mean))
+    throw new InputError('Give either `mean` and `covariance`, or `scenarios`.');
+  refuseUnused(call, ['price', 'dropBadTicks'], 'without `scenarios`');
+  // Only mean-variance weighs the covariance against the means.
+  return {
+    forecast: await readMoments(
+      { mean, covariance },
+      { ...options, anyScale: objective !== 'mean-variance' },
+    ),
+  };
+}
+
 export async function optimize(call: Call<OptimizeFlags>): Promise<Outcome> {
   const { settings } = call;
-  const [forecast, limits] = [await readForecast(settings), await readLimits(settings)];
+  refuseOtherObjectives(call);
+  const { forecast, periodsPerYear, badTicks } = await readForecast(call);
+  const limits = await readLimits(settings, settings);
   const options = { ...settings, ...limits };
   const { ids, weights, ...measures } = await optimise(forecast, options);
   const frontier = settings.frontier
@@ -23,7 +55,11 @@ export async function optimize(call: Call<OptimizeFlags>): Promise<Outcome> {
   const orders = ordersFor({ ids, weights }, limits.held);
   const hasMean = Boolean(settings.mean ?? settings.scenarios);
 
+  const { objective: objectiveName, gamma, ...parameters } = objectiveOf(settings);
   const summary = {
+    objectiveName,
+    gamma: objectiveName === 'mean-variance' ? gamma : undefined,
+    ...{ ...parameters, periodsPerYear, badTicks },
     ...measures,
     mean: hasMean ? measures.mean : null,
     effectiveHoldings: effectiveHoldings(weights),
@@ -43,10 +79,11 @@ export async function optimize(call: Call<OptimizeFlags>): Promise<Outcome> {
   const text = [
     tableText(ordersTable(orders)),
     '',
-    `The ${settings.objective} portfolio holds ${weights.filter(Boolean).length} of ${ids.length} assets. ` +
-      `Per period it has ${hasMean ? `a mean of ${percent(measures.mean)} and ` : ''}${risk}.`,
+    `The ${describeObjective(objectiveOf(settings))} portfolio holds ${weights.filter(Boolean).length} of ${ids.length} assets. ` +
+      `Per period${periodsPerYear ? `, of which ${Number(periodsPerYear.toFixed(1))} make a year,` : ''} it has ${hasMean ? `a mean of ${percent(measures.mean)} and ` : ''}${risk}.`,
     `Its turnover is ${percent(measures.turnover)}, which costs ${percent(measures.cost, 3)}.`,
     `The objective is ${Number(measures.objective.toPrecision(8))}, with an optimality gap of ${measures.gap.toExponential(1)}.`,
+    ...(badTicks ? [`${badTicks} bad ticks were made gaps.`] : []),
     ...(notOffered.length > 0
       ? [`There is no forecast for ${quoteNames(notOffered)}, so it is all sold.`]
       : []),

@@ -5,9 +5,10 @@ import { describeData } from '../panel.js';
 import { cumulativeFigure, weightsFigure } from '../report/charts.js';
 import type { Page } from '../report/page.js';
 import type { RunFolder } from '../run-folder.js';
-import { fixed, percent, strategyTable, withError, type Table } from '../table.js';
+import { basisPoints, fixed, percent, strategyTable, withError, type Table } from '../table.js';
 import type { RunSummary } from './backtest.js';
 import type { CellResult } from './cell.js';
+import { describeObjective } from './objective.js';
 import { ordersTable } from './orders.js';
 
 export const LATEST_FILE = 'latest-weights.csv';
@@ -22,6 +23,7 @@ export function measuresTable({ strategies }: RunSummary): Table {
     CVaR: ({ cvar }) => percent(cvar, 1),
     Turnover: ({ turnover }) => percent(turnover, 1),
     Holdings: ({ effectiveHoldings }) => fixed(effectiveHoldings, 1),
+    Utility: ({ utility }) => basisPoints(utility),
   });
 }
 
@@ -42,6 +44,7 @@ export function findings(summary: RunSummary): string[] {
       : `No Sharpe ratio differs from that of ${summary.strategies[0].name} by more than chance.`;
   return [
     `Scored ${test.periods} periods from ${test.from} to ${test.to}, among up to ${summary.assets} assets, ${costs}.`,
+    `Forecasts are optimised for ${describeObjective(summary)}, and utility is the mean less gamma / 2 times the variance, at gamma ${summary.gamma}.`,
     describeData(summary),
     ...describeMissing(summary.strategies, summary.delistingReturn),
     ...(tested.length > 0 ? [verdict] : []),

@@ -23,11 +23,11 @@ const limitFlags = z.object({
 export const optimizeFlags = z.object({
   mean: file.describe('File of id,mean: expected returns per period'),
   covariance: file.describe('File with a column of ids, then a column for each id'),
-  scenarios: file.describe('File of returns with a row for each draw or date, and a column for each asset'),
+  scenarios: file.describe('File of returns with a row for each draw or date, or of prices'),
   ...optimiserSettings.shape,
   ...limitFlags.shape,
   frontier: frontierSettings.shape.points.unwrap().optional().describe('Also trace the frontier at N points'),
-  units: readSettings.shape.units,
+  ...readSettings.pick({ units: true, price: true, dropBadTicks: true }).shape,
   ...tableSettings.shape,
   ...runSettings.pick({ out: true, parquet: true }).shape,
 });
@@ -38,7 +38,10 @@ export const backtestFlags = z.object({
     .min(1)
     .optional()
     .describe('Each is tested against the first (default: equal-weight,empirical,shrinkage,ledoit-wolf)'),
-  model: file.describe('A trained diffusion model, to run as one more strategy'),
+  model: z
+    .union([z.string().min(1), z.array(z.string().min(1)).min(1)])
+    .optional()
+    .describe('A trained diffusion model, to run as one more strategy. Repeat the flag for several'),
   ...backtestSettings.shape,
   from: backtestSettings.shape.from.describe(
     "First date on which a return is scored (default: after the first window, and the model's training)",
@@ -52,6 +55,5 @@ export const backtestFlags = z.object({
   ...runSettings.shape,
 });
 
-export type LimitFlags = z.output<typeof limitFlags>;
 export type OptimizeFlags = z.output<typeof optimizeFlags>;
 export type BacktestFlags = z.output<typeof backtestFlags>;

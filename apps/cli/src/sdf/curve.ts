@@ -11,7 +11,7 @@ import { inRunFolder } from '../run.js';
 import { tableText } from '../table.js';
 import { restore, type DrawSettings, type StoredDraw } from './cell.js';
 import { curveFindings, curveTable } from './curve-text.js';
-import { loadReferences, omit, writeWeights } from './files.js';
+import { loadReferences, omit, rateUnits, writeWeights } from './files.js';
 
 export interface CurveSummary
   extends DataSummary, Omit<Curve, 'dates' | 'frequency' | 'strategies' | 'holdings'> {
@@ -44,8 +44,11 @@ function* loadingRows(draws: Draw[], dates: string[]) {
 
 export async function runCurve(call: CurveCall): Promise<Outcome> {
   const { settings } = call;
-  const { panel, data, ...loaded } = await loadPanel(call.args.panel, settings);
-  const { references, dataHash } = await loadReferences(settings, loaded.dataHash);
+  const { panel, data, ...loaded } = await loadPanel(call, call.args.panel, {
+    derive: 'unless wide returns',
+    ...rateUnits(settings),
+  });
+  const { references, dataHash } = await loadReferences(call, loaded.dataHash);
 
   return inRunFolder(call, { dataHash, files: ['loadings.csv'] }, async (folder) => {
     let draws: Draw[] = [];

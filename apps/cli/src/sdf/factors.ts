@@ -10,7 +10,7 @@ import { withProgress } from '../terminal.js';
 const MOST_CELLS = 1.3e8;
 
 export async function runFactors(call: FactorsCall): Promise<Outcome> {
-  const { panel, data, dataHash } = await loadPanel(call.args.panel, call.settings);
+  const { panel, data, dataHash } = await loadPanel(call, call.args.panel, { derive: 'unless wide returns' });
   const most = Math.floor(MOST_CELLS / panel.dates.length);
   if (call.settings.features > most) {
     throw new InputError(

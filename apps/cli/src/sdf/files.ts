@@ -1,22 +1,39 @@
 // What the SDF commands read and write alike.
 import { InputError } from '@factorlab/core';
-import { readPanel } from '@factorlab/data';
+import { readPanel, type ReadOptions } from '@factorlab/data';
 import type { Weights } from '@factorlab/sdf';
+import type { Call } from '../command.js';
 import type { ReferenceFiles } from '../commands/sdf.js';
 import { hashOf, hashPanel } from '../hash.js';
 import { writeWeightRows } from '../results.js';
 import type { RunFolder } from '../run-folder.js';
+import { refuseUnused } from '../unused.js';
+
+type Rates = Pick<ReadOptions, 'riskFree' | 'riskFreeUnits'> & ReferenceFiles;
+
+/** `riskFreeUnits` may be there for the test assets' rates alone, and must then be kept from the main file. */
+export const rateUnits = ({ riskFree, riskFreeUnits, testRiskFree }: Rates) => ({
+  riskFreeUnits: riskFree === undefined && testRiskFree !== undefined ? undefined : riskFreeUnits,
+});
 
 /** The files of benchmarks and test assets, and the hash of the run's data with them. */
-export async function loadReferences(files: ReferenceFiles, dataHash: string) {
+export async function loadReferences(call: Call<ReadOptions & ReferenceFiles>, dataHash: string) {
+  const { settings: files } = call;
+  const { riskFreeUnits, dateOrder, timeZone } = files;
+  if (!files.testAssets) refuseUnused(call, ['testRiskFree'], 'without `testAssets`');
   const read = async (setting: 'benchmarks' | 'testAssets', riskFree?: string) => {
     if (files[setting] === undefined) return undefined;
-    return readPanel(files[setting], { riskFree }).catch((error: unknown) => {
+    return readPanel(files[setting], {
+      riskFree,
+      ...(riskFree && { riskFreeUnits }),
+      dateOrder,
+      timeZone,
+    }).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw error;
       // The flags that the reader's remedies name apply to the main file alone.
       const cause = error.message
         .replace('`riskFree`', '`testRiskFree`')
-        .replace(/ Set `(?!test).*$/s, ' Correct the file.');
+        .replace(/ Set `(?!test|riskFreeUnits|dateOrder|timeZone).*$/s, ' Correct the file.');
       throw new InputError(`\`${setting}\`: ${cause}`);
     });
   };

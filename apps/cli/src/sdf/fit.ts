@@ -7,7 +7,7 @@ import { writeReturns } from '../results.js';
 import { inRunFolder } from '../run.js';
 import { fixed, tableText } from '../table.js';
 import { withProgress } from '../terminal.js';
-import { loadReferences, omit, writeWeights } from './files.js';
+import { loadReferences, omit, rateUnits, writeWeights } from './files.js';
 import { certified, count, missingNote, sdfTable, verdict } from './text.js';
 
 export interface FitSummary extends DataSummary, Pick<SdfFit, 'comparison' | 'missingReturns'> {
@@ -41,10 +41,14 @@ export function fitFindings(summary: FitSummary): string[] {
 
 export async function runFit(call: FitCall): Promise<Outcome> {
   const { settings } = call;
-  // Only a penalty makes an SDF's returns depend on the factors' scale. Without one, any scale is right.
-  const units = settings.units ?? (settings.ridge.length + settings.lasso.length > 0 ? undefined : 'decimal');
-  const { panel, data, ...loaded } = await loadPanel(call.args.file, { ...settings, units });
-  const { references, dataHash } = await loadReferences(settings, loaded.dataHash);
+  // Only a penalty or a risk-free rate makes an SDF's returns depend on the factors' scale.
+  const anyScale = settings.ridge.length + settings.lasso.length === 0 && settings.riskFree === undefined;
+  const { panel, data, ...loaded } = await loadPanel(call, call.args.file, {
+    anyScale,
+    characteristics: [],
+    ...rateUnits(settings),
+  });
+  const { references, dataHash } = await loadReferences(call, loaded.dataHash);
 
   return inRunFolder(call, { dataHash, files: ['norms.csv'] }, async (folder) => {
     const { dates, formed, strategies, comparison, missingReturns } = await withProgress((onProgress) =>

@@ -2,16 +2,22 @@ import { sum } from '@factorlab/core';
 import { sdfWeights } from '@factorlab/sdf';
 import type { Outcome } from '../command.js';
 import type { WeightsCall } from '../commands/sdf.js';
-import { loadPanel } from '../panel.js';
+import { loadPanel, splitDate } from '../panel.js';
 import { inRunFolder } from '../run.js';
 import { fixed, tableText } from '../table.js';
 import { withProgress } from '../terminal.js';
 import { writeWeights } from './files.js';
 
 export async function runWeights(call: WeightsCall): Promise<Outcome> {
-  const { panel, data, dataHash } = await loadPanel(call.args.panel, call.settings);
+  const { on, column } = splitDate(call.settings.date);
+  const { panel, data, dataHash } = await loadPanel(call, call.args.panel, {
+    derive: 'unless wide returns',
+    date: column,
+  });
   return inRunFolder(call, { dataHash }, async (folder) => {
-    const held = await withProgress((onProgress) => sdfWeights(panel, { ...call.settings, onProgress }));
+    const held = await withProgress((onProgress) =>
+      sdfWeights(panel, { ...call.settings, date: on, onProgress }),
+    );
     await writeWeights(
       folder,
       held.map(({ name, ...weights }) => ({ name, weights: [weights] })),
