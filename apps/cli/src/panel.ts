@@ -1,4 +1,11 @@
-import { frequencyOf, InputError, largestAssets, period, quoteNames, type Panel } from '@factorlab/core';
+import {
+  frequencyOf,
+  InputError,
+  largestAssets,
+  periodSchema,
+  quoteNames,
+  type Panel,
+} from '@factorlab/core';
 import { readPanel, type PanelSource, type ReadOptions } from '@factorlab/data';
 import type { Call } from './command.js';
 import { hashPanel } from './hash.js';
@@ -60,7 +67,7 @@ export async function readShowingProgress(call: Call<Settings>, file: string, ov
 /** Where `date` picks a date, it still names the column of dates if it does not start with a digit. */
 export function splitDate(date?: string): { on?: string; column?: string } {
   if (!/^\d/.test(date ?? '')) return { column: date };
-  if (period.safeParse(date).success) return { on: date };
+  if (periodSchema.safeParse(date).success) return { on: date };
   throw new InputError(
     `\`date\` must be written like 2015-06-30 or 2015-06, but is ${JSON.stringify(date)}.`,
   );

@@ -1,5 +1,6 @@
 import { getHeapStatistics } from 'node:v8';
-import { InputError, requireMemory } from '@factorlab/core';
+import { InputError } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 
 /** What a process takes before it has any data. */
 export const PROCESS_BYTES = 150e6;

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { InputError, PARTIAL_FILE, writeWhole } from '@factorlab/core';
+import { InputError } from '@factorlab/core';
+import { PARTIAL_FILE, writeFileAtomic } from '@factorlab/core/node';
 import { csvCell } from '@factorlab/data/csv';
 import { readJson } from './config.js';
 import { hashOf } from './hash.js';
@@ -40,7 +41,7 @@ export class RunFolder {
   }
 
   write(name: string, content: string | Buffer): Promise<void> {
-    return writeWhole(this.file(name), content);
+    return writeFileAtomic(this.file(name), content);
   }
 
   /** Removes the half-written files of killed processes. Nothing may be writing to the folder. */

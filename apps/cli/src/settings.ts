@@ -1,5 +1,5 @@
 // Settings that several commands share.
-import { seed } from '@factorlab/core';
+import { seedSchema } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
@@ -10,7 +10,7 @@ export const runSettings = z.object({
     .optional()
     .describe("Folder for the results (default: under runs/, named after the run's settings)"),
   parquet: z.boolean().optional().describe('Write each CSV file of results as Parquet too'),
-  seed,
+  seed: seedSchema,
   ...engineSettings.shape,
 });
 

@@ -2,7 +2,7 @@
 import { DateDay, makeVector, Table, Utf8, vectorFromArray, type DataType, type Vector } from 'apache-arrow';
 import { fromScenarios, type Distribution } from './distribution.js';
 import { InputError, quoteNames } from './errors.js';
-import type { Panel } from './panel.js';
+import type { Panel } from './panel/panel.js';
 
 type Column = [name: string, values: Vector];
 

@@ -1,6 +1,6 @@
-import { dot, gram, multiply, transpose } from './algebra.js';
+import { dot, gram, matVec, transpose } from './linalg/blas.js';
 import { InputError } from './errors.js';
-import { mean } from './statistics.js';
+import { mean } from './stats/descriptive.js';
 
 /** A forecast of next period's returns. Every estimator makes one, and every optimiser takes one. */
 export interface Distribution {
@@ -44,5 +44,5 @@ export function portfolioMoments(
       : Float64Array.from(ids, (id) => (Object.hasOwn(weights, id) ? weights[id] : 0));
   if (w.length !== ids.length)
     throw new InputError(`There are ${w.length} weights for ${ids.length} assets.`);
-  return { mean: dot(w, mean), variance: dot(w, multiply(covariance, w)) };
+  return { mean: dot(w, mean), variance: dot(w, matVec(covariance, w)) };
 }

@@ -1,7 +1,8 @@
+import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { InputError } from './errors.js';
 
-/** Checks settings against their schema and fills in the defaults. */
+/** Checks the settings that a schema names, fills in their defaults, and passes over any others. */
 export function parseSettings<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const result = schema.safeParse(given, { reportInput: true });
   if (result.success) return result.data;
@@ -13,16 +14,52 @@ export function parseSettings<Schema extends z.ZodType>(schema: Schema, given: u
   throw new InputError(problems.join('\n'));
 }
 
+/** ` Did you mean "x"?` if one of `known` is close to `name`, and otherwise nothing. */
+export function suggestName(name: string, known: readonly string[]): string {
+  const folded = known.map((candidate) => candidate.toLowerCase());
+  const nearest = closest(name.toLowerCase(), folded);
+  if (!nearest || distance(name.toLowerCase(), nearest) > Math.max(2, name.length / 2)) return '';
+  return ` Did you mean "${known[folded.indexOf(nearest)]}"?`;
+}
+
+/**
+ * As `parseSettings`, for the options that a user passes to a library: an unknown one is an error.
+ * `onProgress` and `signal` are always known. `others` names any more that are not settings, such as callbacks.
+ */
+export function parseOptions<Schema extends z.ZodObject>(
+  schema: Schema,
+  given: unknown,
+  others: readonly string[] = [],
+): z.output<Schema> {
+  const known = [...Object.keys(schema.shape), ...others, 'onProgress', 'signal'];
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    throw new InputError(`Options must be an object, but are ${JSON.stringify(given)}.`);
+  }
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (unknown === undefined) return parseSettings(schema, given);
+  const remedy = suggestName(unknown, known) || ` The options are ${known.join(', ')}.`;
+  throw new InputError(`There is no option ${JSON.stringify(unknown)}.${remedy}`);
+}
+
+/** Those of `settings` that a schema names, to pass on to the function whose schema it is. */
+export function pickSettings<Schema extends z.ZodObject, Settings extends object>(
+  schema: Schema,
+  settings: Settings,
+): Pick<Settings, keyof Settings & keyof Schema['shape']> {
+  const named = Object.entries(settings).filter(([name]) => Object.hasOwn(schema.shape as object, name));
+  return Object.fromEntries(named) as Settings;
+}
+
 /** A year, month or day, for `comparePeriod`. */
-export const period = z
+export const periodSchema = z
   .string()
   .refine((text) => /^\d{4}(-(0[1-9]|1[0-2]))?$/.test(text) || z.iso.date().safeParse(text).success, {
     error: 'expected a date such as 2015, 2015-06 or 2015-06-30',
   });
 
-export const seed = z.int().min(0).default(1).describe('Seed of the random streams');
+export const seedSchema = z.int().min(0).default(1).describe('Seed of the random streams');
 
-export const periodsPerYear = z
+export const periodsPerYearSchema = z
   .number()
   .positive()
   .optional()
@@ -31,4 +68,4 @@ export const periodsPerYear = z
   );
 
 /** A cost. The CLI turns one that is typed as a percentage into basis points. */
-export const basisPoints = z.number().min(0).max(10_000).meta({ unit: 'basis points' });
+export const basisPointsSchema = z.number().min(0).max(10_000).meta({ unit: 'basis points' });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import {
-  alpha,
-  atVolatility,
+  factorAlpha,
+  volatilityTarget,
   certaintyEquivalent,
   dominance,
   InputError,
@@ -37,9 +37,9 @@ test('the upper-tail mean averages the best returns', () => {
 
 test('scaling to a volatility uses only earlier returns', () => {
   const returns = new Random(1).normals(2000);
-  const scaled = atVolatility(returns, 0.03);
+  const scaled = volatilityTarget(returns, 0.03);
   expect(scaled[0]).toBeCloseTo((0.03 * returns[12]) / standardDeviation(returns.subarray(0, 12)), 14);
-  expect(atVolatility(returns.subarray(0, 50), 0.03)).toEqual(scaled.subarray(0, 38));
+  expect(volatilityTarget(returns.subarray(0, 50), 0.03)).toEqual(scaled.subarray(0, 38));
   expect(standardDeviation(scaled)).toBeCloseTo(0.03, 2.5);
 });
 
@@ -53,7 +53,7 @@ const returns = periods.map(
 );
 
 test("alpha matches NumPy's lstsq, with the full Newey-West sandwich at 3 lags", () => {
-  expect(alpha(returns, factors)).toEqual({
+  expect(factorAlpha(returns, factors)).toEqual({
     alpha: expect.closeTo(0.005867140645329573, 13),
     standardError: expect.closeTo(0.005044079492467013, 13),
     tStatistic: expect.closeTo(1.16317, 4),
@@ -63,7 +63,7 @@ test("alpha matches NumPy's lstsq, with the full Newey-West sandwich at 3 lags",
 });
 
 test('a repeated factor leaves alpha as it was, and a constant one is refused', () => {
-  expect(alpha(returns, [...factors, factors[0]]).alpha).toBeCloseTo(0.005867140645329573, 13);
-  expect(() => alpha(returns, [periods.map(() => 0.01)])).toThrow(/constant/);
-  expect(() => alpha([1, 2], [[1, 3]])).toThrow(/3 periods or more/);
+  expect(factorAlpha(returns, [...factors, factors[0]]).alpha).toBeCloseTo(0.005867140645329573, 13);
+  expect(() => factorAlpha(returns, [periods.map(() => 0.01)])).toThrow(/constant/);
+  expect(() => factorAlpha([1, 2], [[1, 3]])).toThrow(/3 periods or more/);
 });

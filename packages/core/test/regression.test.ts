@@ -9,10 +9,10 @@ import {
   largestEntries,
   lasso,
   mean,
-  multiply,
+  matVec,
   Random,
   ridge,
-  rowSpan,
+  pivotedGramSchmidt,
 } from '../src/index.js';
 
 const shapes = fc.record({
@@ -34,8 +34,8 @@ const closeTo = (values) => Array.from(values, (value) => expect.closeTo(value, 
 test('ridgeless is the pseudo-inverse, whatever the shape and rank', () =>
   forAll((shape) => {
     const { x, y } = problem(shape);
-    expect([...ridge(flat(x), flat(y)).slopes]).toEqual(closeTo(flat(pseudoInverse(x, 1e-10).mmul(y))));
-    expect(rowSpan(flat(x), x.rows, 1e-12).pivots.length).toBe(
+    expect([...ridge(flat(x), flat(y)).coefficients]).toEqual(closeTo(flat(pseudoInverse(x, 1e-10).mmul(y))));
+    expect(pivotedGramSchmidt(flat(x), x.rows, 1e-12).pivots.length).toBe(
       Math.min(shape.rows, shape.columns, shape.rank),
     );
   }));
@@ -45,7 +45,7 @@ test('ridge solves its normal equations, and so does Cholesky', () =>
     const { x, y } = problem(shape);
     const [moments, target] = [x.transpose().mmul(x), x.transpose().mmul(y)];
     const expected = closeTo(flat(solve(Matrix.eye(x.columns).mul(0.3).add(moments), target)));
-    expect([...ridge(flat(x), flat(y), 0.3).slopes]).toEqual(expected);
+    expect([...ridge(flat(x), flat(y), 0.3).coefficients]).toEqual(expected);
     expect([...choleskySolver(flat(moments), 0.3)(flat(target))]).toEqual(expected);
   }));
 
@@ -61,7 +61,7 @@ test('the lasso meets its optimality conditions, with dependent regressors too',
       const { indices, values } = lasso(regressors, flat(y), penalty);
       const fitted = (t) =>
         values.reduce((total, value, k) => total + value * regressors[indices[k] * x.rows + t], 0);
-      const scores = multiply(
+      const scores = matVec(
         regressors,
         flat(y).map((value, t) => value - fitted(t)),
       );
@@ -101,7 +101,7 @@ test('Fourier features are nested, and their products average to the Gaussian ke
   const angles = fourierAngles(new Random(1), 40_000, 2, [0.5, 2]);
   expect(fourierAngles(new Random(1), 5, 2, [0.5, 2])).toEqual(angles.subarray(0, 15));
   const [a, b] = [Float64Array.of(0.3, -0.4, 1), Float64Array.of(-0.3, 0.4, 1)].map((x) =>
-    multiply(angles, x).map(Math.cos),
+    matVec(angles, x).map(Math.cos),
   );
   expect((2 * dot(a, b)) / a.length).toBeCloseTo(mean([0.5, 2].map((sd) => Math.exp(-(sd ** 2) / 2))), 1.7);
 });

@@ -1,4 +1,5 @@
-import { InputError, requireMemory, type Job, type Progress } from '@factorlab/core';
+import { InputError, type Job, type Progress } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 import { refuseForeign } from './foreign.js';
 import { findLayout, isNote, type Layout } from './layout.js';
 import { isGap, mostlyText, parseNumber, parsePlain } from './numbers.js';

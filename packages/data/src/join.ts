@@ -1,9 +1,9 @@
 // Joins a file of signals to a separate file of returns, by asset and period.
-import { DAY, InputError, selectRows, sum, type Section } from '@factorlab/core';
+import { DAY, InputError, selectRows, sum, type CrossSection } from '@factorlab/core';
 import type { Reading } from './reading.js';
 import { place } from './source.js';
 
-const EMPTY: Section = { members: new Int32Array(), values: new Float32Array() };
+const EMPTY: CrossSection = { members: new Int32Array(), values: new Float32Array() };
 
 /**
  * An asset can be held on a date if it has signals and is listed in the file of returns then. Before that file starts,
@@ -27,7 +27,7 @@ export function joinReturns(
   const assets = ours.assets.filter((id) => theirAssets.has(id));
   const joined = new Map(assets.map((id, asset) => [id, asset]));
   const first = keys.findIndex((key) => theirDates.has(key));
-  const sections = keys.map((key, t): Section => {
+  const sections = keys.map((key, t): CrossSection => {
     const section = ours.sections[ourDates.get(key) ?? -1] ?? EMPTY;
     const listed = theirs.sections[t === first - 1 ? 0 : (theirDates.get(key) ?? -1)] ?? EMPTY;
     const listing = new Map(Array.from(listed.members, (asset, row) => [theirs.assets[asset], row]));
@@ -41,7 +41,7 @@ export function joinReturns(
       members: Int32Array.from(rows, (row) => joined.get(ids[row])!),
     };
   });
-  const count = (list: readonly Section[]) => sum(list.map(({ members }) => members.length));
+  const count = (list: readonly CrossSection[]) => sum(list.map(({ members }) => members.length));
   if (count(sections) === 0) {
     throw new InputError(
       `${place(files.signals)} and ${place(files.returns)} share no asset on any date. The first has ids like ` +

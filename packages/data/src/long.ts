@@ -1,12 +1,12 @@
 import {
   DAY,
   precedingDate,
-  requireMemory,
   selectCharacteristics,
   sum,
   type Panel,
-  type Section,
+  type CrossSection,
 } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 import type { Choice } from './characteristics.js';
 import { isoDate } from './dates.js';
 import { readObservations } from './observations.js';
@@ -60,7 +60,7 @@ export async function readLong(
   });
 
   const values = await readValues(columns, memberRows, choice.columns.length);
-  const sections = memberRows.map((rows, t): Section => ({
+  const sections = memberRows.map((rows, t): CrossSection => ({
     members: rows.map((row) => position[assetOfRow[row]]),
     values: values[t],
     ...(size && { size: new Float64Array(rows).map((row) => size[row]) }),

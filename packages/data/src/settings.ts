@@ -1,4 +1,4 @@
-import { periodsPerYear, seed } from '@factorlab/core';
+import { periodsPerYearSchema, seedSchema } from '@factorlab/core';
 import { z } from 'zod';
 
 const name = z.string().min(1).optional();
@@ -75,7 +75,7 @@ export const readSettings = rowSettings.extend({
     .enum(['decimal', 'percent', 'yearly-decimal', 'yearly-percent'])
     .optional()
     .describe("How a file of risk-free rates is written. Only French's and Goyal's files need not say"),
-  periodsPerYear,
+  periodsPerYear: periodsPerYearSchema,
   characteristics: z
     .array(z.string().min(1))
     .optional()
@@ -98,7 +98,7 @@ export const simulateSettings = z.object({
     .max(100)
     .default(9)
     .describe('Characteristics that drive returns; they come first'),
-  seed,
+  seed: seedSchema,
 });
 
 export type RowSettings = z.output<typeof rowSettings>;

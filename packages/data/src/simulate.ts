@@ -7,7 +7,7 @@ import {
   type Distribution,
   type Job,
   type Panel,
-  type Section,
+  type CrossSection,
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { JKP_FLAGS } from './jkp.js';
@@ -74,7 +74,7 @@ export function simulateMarket(options: z.input<typeof simulateSettings> = {}): 
   const marketValue = new Random(seed, 'size').normals(count).map((z) => 2000 * Math.exp(1.3 * z));
 
   const laws: Law[] = [];
-  const sections: Section[] = [];
+  const sections: CrossSection[] = [];
   const returns = Array.from({ length: months + 1 }, () => new Float64Array(count).fill(NaN));
   listings.forEach((members, t) => {
     const columns = advance(members);

@@ -1,5 +1,6 @@
 // What Parquet and Arrow share: columns that come with a type.
-import { InputError, requireMemory, type Job } from '@factorlab/core';
+import { InputError, type Job } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 import { isGap, mostlyText, parseNumber } from './numbers.js';
 import { place } from './source.js';
 import type { Block, Coded, Columns, Opening, Request, Source } from './source.js';

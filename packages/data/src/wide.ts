@@ -1,4 +1,4 @@
-import { InputError, quoteNames, sum, type Section } from '@factorlab/core';
+import { InputError, quoteNames, sum, type CrossSection } from '@factorlab/core';
 import { isoDate } from './dates.js';
 import { holdsPrices } from './prices/detect.js';
 import { screenReturns } from './prices/screen.js';
@@ -95,7 +95,7 @@ export async function readWide(
     );
     const returns = periodRows.map(([row]) => Float64Array.from(series, (values) => values[row] ?? NaN));
     const everyone = Int32Array.from(positions.keys());
-    const sections = returns.map((known): Section => ({
+    const sections = returns.map((known): CrossSection => ({
       members: everyone.filter((asset) => !Number.isNaN(known[asset])),
       values: new Float32Array(),
     }));

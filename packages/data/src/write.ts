@@ -1,7 +1,8 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { InputError, sum, writeWhole, type Job, type Panel } from '@factorlab/core';
+import { InputError, sum, type Job, type Panel } from '@factorlab/core';
+import { writeFileAtomic } from '@factorlab/core/node';
 import { csvCell } from './csv.js';
 import { identifier, pathLiteral, withDatabase } from './duckdb.js';
 import { place } from './source.js';
@@ -95,7 +96,7 @@ export function writeTable(
 async function writeColumns(out: string, columns: Column[], counts: number[], job: Job): Promise<void> {
   checkOutput(out);
   try {
-    await writeWhole(out, (partial) => {
+    await writeFileAtomic(out, (partial) => {
       if (/\.parquet$/i.test(out)) return writeParquet(counts, columns, partial, job);
       const [text, file] = [csvText(counts, columns, job), createWriteStream(partial, { flush: true })];
       return /\.gz$/i.test(out) ? pipeline(text, createGzip({ level: 1 }), file) : pipeline(text, file);

@@ -1,4 +1,4 @@
-import { correlation, dot, mean, memberIds, multiply, nextReturns, standardDeviation } from '@factorlab/core';
+import { correlation, dot, mean, memberIds, matVec, nextReturns, standardDeviation } from '@factorlab/core';
 import { describe, expect, test } from 'vitest';
 import { simulateMarket } from '../src/index.js';
 
@@ -27,7 +27,7 @@ describe('the true moments', () => {
       for (const [name, weigh] of Object.entries(portfolios)) {
         const w = weigh(10, moments);
         const surprise = dot(w, nextReturns(panel, t)) - dot(w, moments.mean);
-        scores[name].push(surprise / Math.sqrt(dot(w, multiply(moments.covariance, w))));
+        scores[name].push(surprise / Math.sqrt(dot(w, matVec(moments.covariance, w))));
       }
     }
   }

@@ -1,7 +1,8 @@
 // Models on disk, finished or not. docs/formats.md describes the file.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { InputError, writeWhole } from '@factorlab/core';
+import { InputError } from '@factorlab/core';
+import { writeFileAtomic } from '@factorlab/core/node';
 
 import type { DiffusionModel } from './model.js';
 import { networkOf } from './network.js';
@@ -35,7 +36,7 @@ export async function saveModel(
   }
   const model = JSON.stringify(rest);
   const metadata = { format: FORMAT, version: String(VERSION), model, checksum: checksumOf(model, tensors) };
-  await writeWhole(path, encodeTensors({ metadata, tensors }));
+  await writeFileAtomic(path, encodeTensors({ metadata, tensors }));
 }
 
 export async function loadModel(path: string): Promise<DiffusionModel> {

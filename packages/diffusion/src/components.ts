@@ -1,4 +1,4 @@
-import { dot, mean, multiply, transpose, type Random } from '@factorlab/core';
+import { dot, mean, matVec, transpose, type Random } from '@factorlab/core';
 import { orthonormalise } from './orthonormal.js';
 
 const ROUNDS = 60;
@@ -25,7 +25,7 @@ export function weightedComponents(months: Float64Array[], factors: number, rand
     const spreads = own.map(Math.sqrt);
     const weighted = months.map((month) => month.map((value, i) => (value - means[i]) / spreads[i] || 0));
     const scores = transpose(
-      Float64Array.from(weighted.flatMap((row) => [...multiply(directions, row)])),
+      Float64Array.from(weighted.flatMap((row) => [...matVec(directions, row)])),
       months.length,
     );
     const next = new Float64Array(factors * assets);

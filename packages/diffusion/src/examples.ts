@@ -8,7 +8,7 @@ import {
   standardise,
   winsorise,
   type Panel,
-  type Section,
+  type CrossSection,
 } from '@factorlab/core';
 import type { DiffusionModel } from './model.js';
 
@@ -25,7 +25,10 @@ export interface Examples {
 }
 
 /** A date's rows in token order, which is by size if positions have a meaning, and their standardised characteristics. */
-export function tokensOf(section: Section, slotEmbedding: boolean): { rows: number[]; values: Float32Array } {
+export function tokensOf(
+  section: CrossSection,
+  slotEmbedding: boolean,
+): { rows: number[]; values: Float32Array } {
   if (section.members.length > MOST_ASSETS) {
     throw new InputError(
       `The model takes at most ${MOST_ASSETS} assets on a date, but got ${section.members.length}. Lower \`assets\`.`,

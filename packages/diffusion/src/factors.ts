@@ -10,7 +10,7 @@ import {
   sum,
   winsorise,
   type Panel,
-  type Section,
+  type CrossSection,
 } from '@factorlab/core';
 import type { TrainSettings } from './settings.js';
 
@@ -55,7 +55,11 @@ const ORDERS = {
 };
 
 /** Whether no member of a section has a value of the characteristic. */
-export function isEmptyIn({ characteristics }: Panel, { members, values }: Section, name: string): boolean {
+export function isEmptyIn(
+  { characteristics }: Panel,
+  { members, values }: CrossSection,
+  name: string,
+): boolean {
   const column = characteristics.indexOf(name);
   return members.every((_, i) => Number.isNaN(values[i * characteristics.length + column]));
 }

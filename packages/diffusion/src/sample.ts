@@ -6,13 +6,13 @@ import {
   memberIds,
   quoteNames,
   Random,
-  requireMemory,
   selectCharacteristics,
   slicePanel,
   type Distribution,
   type Job,
   type Panel,
 } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
 import { denoiserOf } from './denoiser.js';

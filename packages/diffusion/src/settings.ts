@@ -1,4 +1,4 @@
-import { InputError, parseSettings, seed } from '@factorlab/core';
+import { InputError, parseSettings, seedSchema } from '@factorlab/core';
 import { z } from 'zod';
 
 /** The forward process has this many noise levels. */
@@ -68,7 +68,7 @@ export const trainSettings = z.object({
     .describe('Strength of group sparsity on the characteristics; 0 for none'),
   holdout: share.default(0).describe('Share of the months, the latest, held out to stop early; 0 for none'),
   patience: z.int().min(1).default(500).describe('Stop after this many steps with no better held-out loss'),
-  seed,
+  seed: seedSchema,
 });
 
 export const sampleSettings = z.object({
@@ -97,7 +97,7 @@ export const sampleSettings = z.object({
     .enum(['auto', 'balanced', 'independent'])
     .default('auto')
     .describe('Starting noise; auto is balanced where the draws and the sampler allow it'),
-  seed,
+  seed: seedSchema,
 });
 
 export type TrainSettings = z.output<typeof trainSettings>;

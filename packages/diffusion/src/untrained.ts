@@ -8,11 +8,11 @@ import {
   mean,
   nextReturns,
   Random,
-  requireMemory,
   slicePanel,
   standardDeviation,
   type Panel,
 } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 import { weightedComponents } from './components.js';
 import { makeExamples, type Examples } from './examples.js';
 import { chooseFactors, isEmptyIn } from './factors.js';

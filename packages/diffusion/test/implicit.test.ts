@@ -1,4 +1,4 @@
-import { dot, fromScenarios, multiply, Random, sum } from '@factorlab/core';
+import { dot, fromScenarios, matVec, Random, sum } from '@factorlab/core';
 import { EigenvalueDecomposition, Matrix } from 'ml-matrix';
 import { expect, test } from 'vitest';
 import { sampleDiffusion, trainDiffusion } from '../src/index.js';
@@ -31,7 +31,7 @@ function plantedMarket(seed) {
 function subspaceError({ covariance }, loadings) {
   const { eigenvectorMatrix } = new EigenvalueDecomposition(Matrix.from1DArray(ASSETS, ASSETS, covariance));
   const planted = orthonormalise(loadings.slice(), FACTORS);
-  const overlaps = [1, 2, 3].map((j) => multiply(planted, eigenvectorMatrix.getColumn(ASSETS - j)));
+  const overlaps = [1, 2, 3].map((j) => matVec(planted, eigenvectorMatrix.getColumn(ASSETS - j)));
   return 1 - sum(overlaps.map((overlap) => dot(overlap, overlap))) / FACTORS;
 }
 

@@ -1,5 +1,5 @@
 // Does the order book foretell the next move of the mid price, and by more than the fee?
-import { InputError, mean, neweyWest, parseSettings, quantile, usualLags } from '@factorlab/core';
+import { InputError, mean, neweyWest, parseSettings, quantile, neweyWestLags } from '@factorlab/core';
 import type { z } from 'zod';
 import {
   asOf,
@@ -127,7 +127,7 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
     );
   }
   const overlaps = asOf(times, ends).map((last, k) => last - k);
-  const lags = Math.max(usualLags(times.length), Math.ceil(2 * quantile(overlaps, 0.95)));
+  const lags = Math.max(neweyWestLags(times.length), Math.ceil(2 * quantile(overlaps, 0.95)));
 
   const specifications: Record<string, Series[]> = data.orders
     ? { rejection: sign, 'rejected-flow': [...sign, flows[0]], comparative: [top, spread, ...flows] }

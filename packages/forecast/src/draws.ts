@@ -1,5 +1,5 @@
 // Draws of random features. Each has its own random stream, so they can be made in any batches, anywhere.
-import { addScaled, mean, Random, standardDeviation, type Job } from '@factorlab/core';
+import { axpy, mean, Random, standardDeviation, type Job } from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
 import { fitOf, scoreOf, type Fit, type TimingScore } from './scores.js';
 import type { Engine } from './settings.js';
@@ -45,7 +45,7 @@ export async function timingDraws(
       const random = new Random(seed, 'timing-features', draw);
       const angles = model === 'rff' ? pairedAngles(random, most, width - 1, bandwidth) : undefined;
       const made = await walkForward({ ...walk, angles, placebos });
-      [...made.forecasts, ...made.placebos].forEach((forecast, i) => addScaled(sums[i], 1, forecast));
+      [...made.forecasts, ...made.placebos].forEach((forecast, i) => axpy(sums[i], 1, forecast));
       draws.push({
         fits: made.forecasts.map((forecast) => fitOf(problem, forecast)),
         score: scoreOf(problem, made.forecasts[headline]),

@@ -1,5 +1,5 @@
 // Tests whose errors allow for changing variance and serial correlation.
-import { InputError, mean, neweyWest, usualLags } from '@factorlab/core';
+import { InputError, mean, neweyWest, neweyWestLags } from '@factorlab/core';
 import jStat from 'jstat';
 import { tabulate, type Series } from './series.js';
 
@@ -27,7 +27,7 @@ export interface Comparison extends LossTest {
 export function dieboldMariano(
   losses: ArrayLike<number>,
   smallLosses: ArrayLike<number>,
-  lags = usualLags(losses.length),
+  lags = neweyWestLags(losses.length),
 ): LossTest {
   const rows = losses.length;
   const gaps = tabulate(rows, (t) => losses[t] - smallLosses[t]);
@@ -82,7 +82,7 @@ export function compareAll(
       );
     }
     const pick = (all: ArrayLike<number>) => shared.map((t) => all[t]);
-    const lags = Math.max(fewestLags, usualLags(shared.length));
+    const lags = Math.max(fewestLags, neweyWestLags(shared.length));
     return { name, against: small.name, ...dieboldMariano(pick(losses), pick(smallLosses), lags) };
   });
 }

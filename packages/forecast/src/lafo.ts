@@ -1,5 +1,5 @@
 // Filters that estimate a fair value from past log prices. Each is held as its gap: the price less the fair value.
-import { addScaled, dot, gram, multiply, Random, ridge, type Job } from '@factorlab/core';
+import { axpy, dot, gram, matVec, Random, ridge, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { tabulate } from './series.js';
 import type { Engine, fairValueSettings } from './settings.js';
@@ -42,7 +42,7 @@ const changesOf = (prices: Float64Array, lookback: number) =>
 
 function mixOf(changes: Float64Array[], weights: Float64Array): Float64Array {
   const gap = new Float64Array(changes[0].length);
-  changes.forEach((change, j) => addScaled(gap, weights[j], change));
+  changes.forEach((change, j) => axpy(gap, weights[j], change));
   return gap;
 }
 
@@ -64,7 +64,7 @@ export function linearGap(prices: Float64Array, split: number, settings: LafoSet
   });
   const target = new Float64Array(2 * count);
   target.set(trained(rough, prices), count);
-  return mixOf(changes, ridge(gram(columns, changes.length), multiply(columns, target)).slopes);
+  return mixOf(changes, ridge(gram(columns, changes.length), matVec(columns, target)).coefficients);
 }
 
 /** Consecutive rows in one step of training. */
@@ -145,7 +145,7 @@ export async function networkGap(
     const gap = base.slice();
     for (let start = first; start < gap.length; start += length) {
       const { extra } = await runFrom(start);
-      addScaled(gap.subarray(start, start + length), unit, Float64Array.from(extra));
+      axpy(gap.subarray(start, start + length), unit, Float64Array.from(extra));
     }
     return gap;
   } finally {

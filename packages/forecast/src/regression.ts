@@ -1,5 +1,5 @@
 // Least squares and logistic regression on a few named columns, with an intercept.
-import { addScaled, dot, gram, mean, multiply, neweyWest, ridge } from '@factorlab/core';
+import { axpy, dot, gram, mean, matVec, neweyWest, ridge } from '@factorlab/core';
 import { tabulate, type Series } from './series.js';
 
 export interface Term {
@@ -38,14 +38,15 @@ function design(columns: readonly Series[], rows: readonly number[]) {
   };
   const combine = (slopes: Float64Array) => {
     const total = new Float64Array(n);
-    slopes.forEach((slope, j) => addScaled(total, slope, matrix, j * n));
+    slopes.forEach((slope, j) => axpy(total, slope, matrix, j * n));
     return total;
   };
   return { matrix, scalings, unscale, combine };
 }
 
 /** The shortest solution of normal equations, so that a constant or repeated column does no harm. */
-const solve = (products: Float64Array, target: Float64Array) => ridge(products, target, 0, 1e-10).slopes;
+const solve = (products: Float64Array, target: Float64Array) =>
+  ridge(products, target, 0, 1e-10).coefficients;
 
 /** An intercept and slopes, applied to one row of the columns. */
 export const predictRow = (coefficients: readonly number[], columns: readonly Series[], row: number) =>
@@ -55,7 +56,7 @@ export const predictRow = (coefficients: readonly number[], columns: readonly Se
 export function leastSquares(y: ArrayLike<number>, columns: readonly Series[], rows: readonly number[]) {
   const { matrix, unscale } = design(columns, rows);
   const target = tabulate(rows.length, (i) => y[rows[i]]);
-  return unscale(solve(gram(matrix, columns.length + 1), multiply(matrix, target)));
+  return unscale(solve(gram(matrix, columns.length + 1), matVec(matrix, target)));
 }
 
 /** Least squares on all rows, with errors that allow for correlation over `lags` rows. */
@@ -97,7 +98,7 @@ export function logistic(y: ArrayLike<number>, columns: readonly Series[], rows:
       tabulate(matrix.length, (i) => matrix[i] * roots[i % n]),
       size,
     );
-    const gradient = multiply(
+    const gradient = matVec(
       matrix,
       chances.map((chance, i) => y[rows[i]] - chance),
     );
@@ -106,7 +107,7 @@ export function logistic(y: ArrayLike<number>, columns: readonly Series[], rows:
       gradient[j] -= slopes[j];
     }
     const move = solve(curvature, gradient);
-    addScaled(slopes, 1, move);
+    axpy(slopes, 1, move);
     if (dot(move, gradient) < 1e-14 * n) return unscale(slopes);
   }
   throw new Error('The logistic regression did not converge.');

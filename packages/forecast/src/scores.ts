@@ -1,6 +1,6 @@
 // How a timing forecast is scored. The position is the forecast, and returns are in units of trailing volatility.
 import {
-  alpha,
+  factorAlpha,
   dot,
   maxDrawdown,
   mean,
@@ -90,7 +90,7 @@ export function scoreOf(problem: TimingProblem, forecast: Float64Array, isForeca
   const ifForecast = (value: number) => (isForecast ? value : null);
 
   const spread = standardDeviation(returns);
-  const { alpha: intercept, standardError, betas } = alpha(returns, [market]);
+  const { alpha: intercept, standardError, betas } = factorAlpha(returns, [market]);
   const residualSpread = standardDeviation(returns.map((value, i) => value - betas[0] * market[i]));
   // Returns in units of volatility cannot be compounded, so wealth is followed at 10% volatility a year.
   const tenPercent = returns.map((value) => (value * 0.1) / Math.sqrt(periodsPerYear) / spread || 0);

@@ -1,4 +1,4 @@
-import { basisPoints, period, periodsPerYear, seed } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema } from '@factorlab/core';
 import type { EngineOptions } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
@@ -6,8 +6,8 @@ import { z } from 'zod';
 export type Engine = Pick<EngineOptions, 'engine'>;
 
 const scored = {
-  from: period.optional().describe('First date scored (default: the first that has a forecast)'),
-  to: period.optional().describe('Last date scored'),
+  from: periodSchema.optional().describe('First date scored (default: the first that has a forecast)'),
+  to: periodSchema.optional().describe('Last date scored'),
 };
 const featureCount = z
   .int()
@@ -60,15 +60,15 @@ export const timingSettings = z.object({
     .max(30)
     .default([0.001, 0.1, 0.4, 1, 10, 100, 1000])
     .describe('Other values of z, for the curves and to pick from'),
-  cost: basisPoints.default(10).describe('Cost of trading, in basis points of the amount traded'),
+  cost: basisPointsSchema.default(10).describe('Cost of trading, in basis points of the amount traded'),
   units: z
     .enum(['decimal', 'percent'])
     .optional()
     .describe('Whether a return of 1% is written 0.01 or 1; only costs depend on it (default: decimal)'),
-  periodsPerYear,
+  periodsPerYear: periodsPerYearSchema,
   placebos: z.int().min(0).max(999).default(99).describe('Series of simulated returns for the placebo test'),
   ...scored,
-  seed,
+  seed: seedSchema,
 });
 
 export const weakSignalSettings = z.object({
@@ -89,7 +89,7 @@ export const simulationSettings = z.object({
   simulatedPredictors: z.int().min(2).max(1000).default(300).describe('Predictors in a simulated sample, p'),
   signalShare: z.number().gt(0).lt(1).default(0.05).describe('Population R-squared of the simulation'),
   density: z.number().gt(0).max(1).default(0.2).describe('Share of the simulated slopes that are not zero'),
-  seed,
+  seed: seedSchema,
 });
 
 export const bookSettings = z.object({
@@ -103,7 +103,7 @@ export const bookSettings = z.object({
     .refine((count) => count % 2 === 1, 'expected an odd number')
     .default(21)
     .describe('Snapshots in the cubic Savitzky-Golay filter'),
-  fee: basisPoints.default(1.44).describe('Taker fee, in basis points'),
+  fee: basisPointsSchema.default(1.44).describe('Taker fee, in basis points'),
   trainShare,
 });
 
@@ -124,8 +124,8 @@ export const fairValueSettings = z.object({
     .min(0)
     .default(1)
     .describe('Gap at which to trade, in its standard deviations in training'),
-  cost: basisPoints.default(1.44).describe('Cost of trading, in basis points of the amount traded'),
-  periodsPerYear,
+  cost: basisPointsSchema.default(1.44).describe('Cost of trading, in basis points of the amount traded'),
+  periodsPerYear: periodsPerYearSchema,
   trainShare,
-  seed,
+  seed: seedSchema,
 });

@@ -3,10 +3,10 @@ import { setImmediate } from 'node:timers/promises';
 import {
   dot,
   mean,
-  multiply,
+  matVec,
   parseSettings,
   Random,
-  rowSpan,
+  pivotedGramSchmidt,
   standardError,
   transpose,
   type Job,
@@ -46,11 +46,11 @@ export function magnifiedError(
   estimate: Float64Array,
   { slopes, root, rows, tau }: { slopes: Float64Array; root: Float64Array; rows: number; tau: number },
 ): number {
-  const miss = multiply(
+  const miss = matVec(
     root,
     estimate.map((value, j) => value - slopes[j]),
   );
-  const signal = multiply(root, slopes);
+  const signal = matVec(root, slopes);
   return (slopes.length / rows / tau ** 2) * (dot(miss, miss) - dot(signal, signal));
 }
 
@@ -80,7 +80,7 @@ function drawPredictors(random: Random, rows: number, root: Float64Array): Float
   let state = random.normals(p);
   for (let i = 0; i < rows; i++) {
     state = state.map((value) => 0.5 * value + Math.sqrt(0.75) * random.normal());
-    x.set(multiply(mix, state), i * p);
+    x.set(matVec(mix, state), i * p);
   }
   return x;
 }
@@ -93,7 +93,7 @@ export async function simulateWeakSignals(
   const tau = signalShare / (1 - signalShare);
   const fixed = new Random(seed, 'weak-covariance');
   const spreads = tabulate(p, () => Math.sqrt(0.5 + fixed.uniform()));
-  const root = rowSpan(fixed.normals(p * p), p, 0).basis.map(
+  const root = pivotedGramSchmidt(fixed.normals(p * p), p, 0).basis.map(
     (value, i) => value * spreads[Math.floor(i / p)],
   );
 
@@ -106,9 +106,7 @@ export async function simulateWeakSignals(
       random.uniform() < density ? random.normal() * Math.sqrt(tau / p / density) : 0,
     );
     const x = drawPredictors(random, rows, root);
-    const y = multiply(x, slopes).map(
-      (signal) => signal + Math.sqrt(0.5 + random.uniform()) * random.normal(),
-    );
+    const y = matVec(x, slopes).map((signal) => signal + Math.sqrt(0.5 + random.uniform()) * random.normal());
     const [shrunk, sparse] = [ridgePath(x, y), lassoPath(x, y)];
     const errorOf = (estimate: Float64Array) => magnifiedError(estimate, { slopes, root, rows, tau });
     samples.push({

@@ -28,7 +28,7 @@ export function savitzkyGolay(
   const filter = ridge(
     powers,
     tabulate(degree + 1, (k) => Number(k === 0)),
-  ).slopes;
+  ).coefficients;
   return values.map((_, t) =>
     t >= before && t - before + window <= values.length ? dot(filter, values, window, 0, t - before) : NaN,
   );

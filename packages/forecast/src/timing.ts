@@ -1,7 +1,7 @@
 // Market timing: pools the draws, fits the small model and the benchmarks, and tests one against the other.
 import {
-  addScaled,
-  alpha,
+  axpy,
+  factorAlpha,
   compareSharpe,
   mean,
   quantile,
@@ -94,7 +94,7 @@ export async function scoreTiming(
   const draws = batches.flatMap((batch) => batch.draws);
   const pooled = batches[0].sums.map((_, i) => {
     const total = new Float64Array(target.length - window);
-    for (const { sums } of batches) addScaled(total, 1 / draws.length, Float64Array.from(sums[i]));
+    for (const { sums } of batches) axpy(total, 1 / draws.length, Float64Array.from(sums[i]));
     return total;
   });
   const pooledWhere = (test: (variant: Variant) => boolean) =>
@@ -149,7 +149,7 @@ export async function scoreTiming(
       perDraw: averageOf(draws.map(({ fits }) => fits[v])) as Fit,
     })),
     comparisons: compareWithSmall(problem, pooled[headline], small),
-    overMomentum: alpha(timing.returns, [held.returns, momentum.returns]),
+    overMomentum: factorAlpha(timing.returns, [held.returns, momentum.returns]),
     placebo: placeboOf(problem, pooled.slice(variants.length), timing.sharpe),
   };
 }

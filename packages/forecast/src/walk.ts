@@ -1,6 +1,6 @@
 // Ridge forecasts that walk forward through time, over a grid of feature counts, penalties and intercepts.
 import { setImmediate } from 'node:timers/promises';
-import { dot, fourierAngles, multiply, type Random } from '@factorlab/core';
+import { dot, fourierAngles, matVec, type Random } from '@factorlab/core';
 import type { Products } from './products.js';
 import { exactWeigher, type Weigher } from './weights.js';
 
@@ -50,7 +50,7 @@ function exactWindows({ x, target, window, expanding, angles }: Walk, count: num
   const featuresAt = (t: number) => {
     const inputs = x.subarray(t * width, (t + 1) * width);
     if (!angles) return inputs;
-    if (!kept.has(t)) kept.set(t, multiply(angles.subarray(0, count * width), inputs).map(Math.sin));
+    if (!kept.has(t)) kept.set(t, matVec(angles.subarray(0, count * width), inputs).map(Math.sin));
     return kept.get(t)!;
   };
   return (t: number) => {

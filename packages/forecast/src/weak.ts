@@ -6,7 +6,7 @@ import {
   gram,
   lasso,
   mean,
-  multiply,
+  matVec,
   parseSettings,
   ridge,
   transpose,
@@ -24,9 +24,9 @@ export type Estimator = (x: Float64Array, y: Float64Array) => (penalty: number) 
 /** Minimises mean((y - x'b)^2) + penalty |b|^2. */
 export const ridgePath: Estimator = (x, y) => {
   const columns = transpose(x, y.length);
-  const [products, moments] = [gram(columns, x.length / y.length), multiply(columns, y)];
+  const [products, moments] = [gram(columns, x.length / y.length), matVec(columns, y)];
   return (penalty) =>
-    choleskySolver(products, penalty * y.length)?.(moments) ?? ridge(x, y, penalty * y.length).slopes;
+    choleskySolver(products, penalty * y.length)?.(moments) ?? ridge(x, y, penalty * y.length).coefficients;
 };
 
 /** Minimises mean((y - x'b)^2) / 2 + penalty |b|_1. */
@@ -41,7 +41,7 @@ export const lassoPath: Estimator = (x, y) => {
   };
 };
 
-const leastSquaresPath: Estimator = (x, y) => () => ridge(x, y, 0, 1e-10).slopes;
+const leastSquaresPath: Estimator = (x, y) => () => ridge(x, y, 0, 1e-10).coefficients;
 
 interface Sample {
   rows: Float64Array[];

@@ -1,6 +1,6 @@
 // A ridge forecast is a weighted sum of the targets in its window. The weights depend on the features alone, so
 // one solve serves the real returns and every placebo.
-import { addScaled, choleskySolver, gram, multiply, ridge, sum, transpose } from '@factorlab/core';
+import { axpy, choleskySolver, gram, matVec, ridge, sum, transpose } from '@factorlab/core';
 
 /** The weights at a penalty on X'X, with or without an unpenalised intercept. */
 export type Weigher<Weights = Float64Array> = (penalty: number, intercept: boolean) => Weights;
@@ -38,7 +38,7 @@ export function kernelWeigher(
 /** The mean of each of the rows' first `count` features, and one over its standard deviation: 0 for a constant. */
 export function scalingOf(rows: readonly Float64Array[], count: number) {
   const [centre, scale] = [new Float64Array(count), new Float64Array(count)];
-  for (const row of rows) addScaled(centre, 1 / rows.length, row);
+  for (const row of rows) axpy(centre, 1 / rows.length, row);
   for (const row of rows) {
     for (let j = 0; j < count; j++) scale[j] += (row[j] - centre[j]) ** 2;
   }
@@ -71,7 +71,7 @@ function featureWeigher(scaled: Float64Array, length: number): (penalty: number)
   const products = count < length ? gram(columns, count) : undefined;
   return (penalty) => {
     const solve = products && choleskySolver(products, penalty, TOLERANCE);
-    return solve ? multiply(past, solve(present)) : ridge(columns, present, penalty).slopes;
+    return solve ? matVec(past, solve(present)) : ridge(columns, present, penalty).coefficients;
   };
 }
 
@@ -85,7 +85,7 @@ export function exactWeigher(rows: readonly Float64Array[], count: number): Weig
   const byRows =
     count < length
       ? undefined
-      : kernelWeigher(gram(past(), length), multiply(past(), scaled().subarray(-count)), TOLERANCE);
+      : kernelWeigher(gram(past(), length), matVec(past(), scaled().subarray(-count)), TOLERANCE);
 
   let plain: ReturnType<typeof featureWeigher> | undefined;
   let centred: typeof plain;

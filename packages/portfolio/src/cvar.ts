@@ -2,7 +2,7 @@ import {
   dot,
   expectedShortfall,
   InputError,
-  multiply,
+  matVec,
   parseSettings,
   quantile,
   sum,
@@ -67,14 +67,14 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
   const byAsset = transpose(scenarios, draws);
   const even = new Float64Array(draws).fill(1 / draws);
   if (outcomes.mean) checkByAsset(ids, outcomes.mean, 'means');
-  const mean = outcomes.mean ? new Float64Array(outcomes.mean) : multiply(byAsset, even);
+  const mean = outcomes.mean ? new Float64Array(outcomes.mean) : matVec(byAsset, even);
   const market = buildMarket(ids, mean, options);
   const { region } = market;
   const gain = market.gain.map((value) => reward * value);
   const bestLinear = (slope: Float64Array) => solve(region, linear(slope, assets));
 
   // HiGHS has absolute tolerances, so it is given returns and an objective of about 1.
-  const sizes = multiply(byAsset.map(Math.abs), even).filter((size) => size > 0);
+  const sizes = matVec(byAsset.map(Math.abs), even).filter((size) => size > 0);
   const unit = quantile(sizes, 0.1) || 1;
   const total = reward + aversion;
   const tail = (1 - cvarLevel) * draws;
@@ -93,9 +93,9 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
   function certified({ x, prices }: { x: Float64Array; prices: Float64Array }): CvarPortfolio {
     checkFeasible(region, x);
     const portfolio = describe(market, mean, x);
-    const returns = multiply(scenarios, portfolio.weights);
+    const returns = matVec(scenarios, portfolio.weights);
     const cvar = expectedShortfall(returns, cvarLevel);
-    const stressed = multiply(byAsset, asOdds(prices, 1 / tail));
+    const stressed = matVec(byAsset, asOdds(prices, 1 / tail));
     const slope = gain.map((value, j) => value + aversion * stressed[region.asset[j]]);
     const ceiling = bestLinear(slope);
     const gap = dot(slope, ceiling.x) + ceiling.gap - (dot(gain, x) - aversion * cvar);

@@ -5,7 +5,7 @@ import {
   InputError,
   mean,
   memberIds,
-  multiply,
+  matVec,
   nextReturns,
   parseSettings,
   standardise,
@@ -13,7 +13,7 @@ import {
   transpose,
   type Distribution,
   type Panel,
-  type Section,
+  type CrossSection,
 } from '@factorlab/core';
 import { cholesky, solveFactored } from './cholesky.js';
 import { tooLittleHistory, windowStart, type EstimatorOptions } from './history.js';
@@ -36,7 +36,7 @@ interface Regression {
 export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Distribution {
   const settings = parseSettings(estimatorSettings, options);
   // A backtest asks for each period's regression once for every window that holds it.
-  const cache = new WeakMap<Section, { returns: Float64Array; regression: Regression | undefined }>();
+  const cache = new WeakMap<CrossSection, { returns: Float64Array; regression: Regression | undefined }>();
   const regressionAt = (past: Panel, t: number) => {
     const [section, returns] = [past.sections[t], past.returns[t + 1]];
     if (cache.get(section)?.returns !== returns)
@@ -62,15 +62,15 @@ export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Di
     const loadings = exposures(section);
     const n = section.members.length;
     const common = new Float64Array(regressions.length * n);
-    regressions.forEach(({ factorReturns }, t) => common.set(multiply(loadings, factorReturns), t * n));
+    regressions.forEach(({ factorReturns }, t) => common.set(matVec(loadings, factorReturns), t * n));
     const { ids, covariance } = fromScenarios(memberIds(past, last), common);
     specificVariances(section, regressions).forEach((variance, i) => (covariance[i * n + i] += variance));
-    return { ids, mean: multiply(loadings, premia(regressions)), covariance };
+    return { ids, mean: matVec(loadings, premia(regressions)), covariance };
   };
 }
 
 /** Members x (1 + characteristics): a constant, then the standard scores. */
-function exposures(section: Section): Float64Array {
+function exposures(section: CrossSection): Float64Array {
   const scores = standardise(section);
   const width = scores.length / section.members.length;
   const loadings = new Float64Array(section.members.length * (width + 1)).fill(1);
@@ -94,10 +94,10 @@ function regress(past: Panel, t: number): Regression | undefined {
 
   const columns = transpose(design, known.length);
   const factor = cholesky(gram(columns, width), new Float64Array(width).fill(width - 1, 1));
-  const factorReturns = solveFactored(factor, multiply(columns, returns));
+  const factorReturns = solveFactored(factor, matVec(columns, returns));
 
   // Ridge leaves the squares of the fit and the residuals short of those of the returns. The residuals make that up.
-  const fitted = multiply(design, factorReturns);
+  const fitted = matVec(design, factorReturns);
   const residuals = returns.map((value, i) => value - fitted[i]);
   const stretch = 1 + (Math.max(0, (2 * dot(residuals, fitted)) / dot(residuals, residuals)) || 0);
   const squaredResiduals = new Map(
@@ -116,7 +116,7 @@ function premia(regressions: Regression[]): Float64Array {
   return means.map((centre, k) => (k === 0 ? centre : kept * centre));
 }
 
-function specificVariances({ members }: Section, regressions: Regression[]): number[] {
+function specificVariances({ members }: CrossSection, regressions: Regression[]): number[] {
   const typical = mean(regressions.map(({ squaredResiduals }) => mean([...squaredResiduals.values()])));
   return Array.from(members, (asset) => {
     const own = regressions.flatMap(({ squaredResiduals }) => squaredResiduals.get(asset) ?? []);

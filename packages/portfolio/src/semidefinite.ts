@@ -1,4 +1,4 @@
-import { dot, InputError, multiply, quoteNames, Random } from '@factorlab/core';
+import { dot, InputError, matVec, quoteNames, Random } from '@factorlab/core';
 import { cholesky, solveFactored, type Lower } from './cholesky.js';
 
 /** The largest flaw, on the scale of a correlation, that is put down to rounding. Single precision stays within it. */
@@ -43,7 +43,7 @@ function spansTheRest(factor: Lower, covariance: Float64Array, volatility: Float
   if (normals.length < volatility.length) normals = new Random(0, 'probe').normals(volatility.length);
 
   const probe = volatility.map((value, i) => (i >= factor.size && value > 0 ? normals[i] / value : 0));
-  const left = multiply(covariance.subarray(factor.size * probe.length), hedged(factor, covariance, probe));
+  const left = matVec(covariance.subarray(factor.size * probe.length), hedged(factor, covariance, probe));
   return left.every((exposure, i) => Math.abs(exposure) <= (ROUNDING / 100) * volatility[factor.size + i]);
 }
 

@@ -1,7 +1,7 @@
-import { basisPoints, period } from '@factorlab/core';
+import { basisPointsSchema, periodSchema } from '@factorlab/core';
 import { z } from 'zod';
 
-const cost = basisPoints.default(0);
+const cost = basisPointsSchema.default(0);
 
 export const costSettings = z.object({
   buyCost: cost.describe('Cost of buying, in basis points of the amount bought'),
@@ -60,8 +60,8 @@ export const estimatorSettings = z.object({
 });
 
 export const backtestSettings = z.object({
-  from: period.optional().describe('First date on which a return is scored'),
-  to: period.optional().describe('Last date on which a return is scored'),
+  from: periodSchema.optional().describe('First date on which a return is scored'),
+  to: periodSchema.optional().describe('Last date on which a return is scored'),
   delistingReturn: z
     .number()
     .min(-1)

@@ -1,4 +1,4 @@
-import { multiply } from '@factorlab/core';
+import { matVec } from '@factorlab/core';
 import type { Highs } from 'highs';
 import { weightsOf, type Region } from './program.js';
 
@@ -80,7 +80,7 @@ export async function solveShortfall(
     const included = new Set<number>();
     const prices = new Float64Array(draws);
     for (let x = start, edge = Infinity; ;) {
-      const returns = multiply(scenarios, weightsOf(region, x, assets));
+      const returns = matVec(scenarios, weightsOf(region, x, assets));
       const broken = [...returns.keys()]
         .filter((s) => returns[s] < edge && !included.has(s))
         .sort((a, b) => returns[a] - returns[b])

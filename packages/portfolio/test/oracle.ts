@@ -1,4 +1,4 @@
-import { dot, multiply, sum, type Distribution } from '@factorlab/core';
+import { dot, matVec, sum, type Distribution } from '@factorlab/core';
 import loadHighs from 'highs';
 import type { Constraints } from '../src/index.js';
 
@@ -34,7 +34,7 @@ export function audit(distribution: Distribution, options: Constraints, weights:
     beyond(bought + sold, { max: options.maxTurnover }),
     beyond(net, { min: options.targetReturn }) / Math.max(...mean.map(Math.abs), cost, 1e-300),
   );
-  return { breach, cost, net, variance: dot(weights, multiply(covariance, weights)) };
+  return { breach, cost, net, variance: dot(weights, matVec(covariance, weights)) };
 }
 
 /**
@@ -118,7 +118,7 @@ export function shortfall(
   { reward, gamma }: { reward: number; gamma: number },
 ) {
   const { ids, mean, covariance } = distribution;
-  const slope = multiply(covariance, weights).map((exposure, i) => reward * mean[i] - gamma * exposure);
+  const slope = matVec(covariance, weights).map((exposure, i) => reward * mean[i] - gamma * exposure);
   const { cost } = audit(distribution, options, weights);
   const rise = bestLinear(distribution, options, slope, reward)! - (dot(slope, weights) - reward * cost);
   const risks = ids.map((_, i) => Math.sqrt(covariance[i * ids.length + i]));

@@ -1,4 +1,4 @@
-import { multiply, Random } from '@factorlab/core';
+import { matVec, Random } from '@factorlab/core';
 import { expect, test } from 'vitest';
 import {
   efficientFrontier,
@@ -127,7 +127,7 @@ test.each([
     const sample = { ids: names(assets), scenarios: marketScenarios(new Random(1), assets, 60) };
     const distribution = intensity ? shrinkage(sample, { intensity }) : sampleMoments(sample);
     const { weights } = meanVariance(distribution, { gamma: 1000 });
-    const slopes = multiply(distribution.covariance, weights).map(
+    const slopes = matVec(distribution.covariance, weights).map(
       (risk, i) => distribution.mean[i] - 1000 * risk,
     );
     const ofHeld = slopes.filter((_, i) => weights[i] > 0);

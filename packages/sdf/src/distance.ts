@@ -1,4 +1,4 @@
-import { dot, multiply, rowSpan, transpose } from '@factorlab/core';
+import { dot, matVec, pivotedGramSchmidt, transpose } from '@factorlab/core';
 import type { Row } from './history.js';
 
 /** The squared Hansen-Jagannathan distance of the SDF 1 - r, from its returns r. */
@@ -11,9 +11,9 @@ export type PricingError = (returns: ArrayLike<number>) => number;
 export function pricingErrorOn(rows: readonly Row[], assets: number, precision: number) {
   const byDate = new Float64Array(rows.length * assets);
   rows.forEach((row, t) => byDate.set(row.subarray(0, assets), t * assets));
-  const { basis, pivots } = rowSpan(transpose(byDate, rows.length), assets, precision);
+  const { basis, pivots } = pivotedGramSchmidt(transpose(byDate, rows.length), assets, precision);
   const pricingError: PricingError = (returns) => {
-    const projection = multiply(
+    const projection = matVec(
       basis,
       Float64Array.from(returns, (value) => 1 - value),
     );

@@ -1,14 +1,7 @@
 // One draw of random features, taken through time.
 import { setImmediate } from 'node:timers/promises';
-import {
-  InputError,
-  parseSettings,
-  requireMemory,
-  sum,
-  type Job,
-  type Panel,
-  type SparseVector,
-} from '@factorlab/core';
+import { InputError, parseSettings, sum, type Job, type Panel, type SparseVector } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
 import type { z } from 'zod';
 import { ownPricingErrors } from './distance.js';
 import { FEATURE_PRECISION, RandomFeatures } from './features.js';

@@ -1,6 +1,6 @@
 // The paper's measures of one series of SDF returns, and of the sparse SDF against the dense one.
 import {
-  atVolatility,
+  volatilityTarget,
   certaintyEquivalent,
   compareSharpe,
   dominance,
@@ -42,7 +42,7 @@ function family<Name extends string, const At extends readonly number[], Value>(
 }
 
 function scaled(returns: readonly number[], { targetVolatility, periodsPerYear }: Scoring) {
-  const series = atVolatility(returns, targetVolatility / Math.sqrt(periodsPerYear));
+  const series = volatilityTarget(returns, targetVolatility / Math.sqrt(periodsPerYear));
   return series.length > 0 ? series : undefined;
 }
 

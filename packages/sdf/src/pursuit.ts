@@ -1,12 +1,12 @@
 import {
-  addScaled,
+  axpy,
   dot,
   InputError,
   largestEntries,
-  multiply,
+  matVec,
   Random,
   ridge,
-  rowSpan,
+  pivotedGramSchmidt,
   sum,
   transpose,
   type SparseVector,
@@ -78,9 +78,9 @@ export class BasisPursuit {
     if (!window.every(Number.isFinite)) throw new InputError(NOT_FINITE);
     const factors = this.#all.length;
     const months = transpose(window, factors);
-    const { slopes, basis } = ridge(months, ones, 0, this.precision);
+    const { coefficients: slopes, basis } = ridge(months, ones, 0, this.precision);
     const rank = basis.length / factors;
-    const target = multiply(basis, slopes);
+    const target = matVec(basis, slopes);
 
     // With one best fit, or with zero among them, there is no choice to make.
     let solution: Solution | undefined = {
@@ -96,7 +96,7 @@ export class BasisPursuit {
 
     const { indices, values, certificate } = solution;
     const errors = ones.slice();
-    indices.forEach((factor, i) => addScaled(errors, -values[i], window, factor * this.months));
+    indices.forEach((factor, i) => axpy(errors, -values[i], window, factor * this.months));
     const residual = largestSize(errors);
     const fit = residual < ACCEPTED ? { residual, interpolates: true } : { interpolates: false };
     return { indices, values, certificate: { ...certificate, ...fit } };
@@ -107,7 +107,7 @@ export class BasisPursuit {
     const warm = this.#basis.length === rank && Simplex.from(window, this.#basis);
     if (warm) return warm;
     const count = Math.min(among, this.#all.length);
-    const { pivots } = rowSpan(window.subarray(0, count * rank), count, 1e-10);
+    const { pivots } = pivotedGramSchmidt(window.subarray(0, count * rank), count, 1e-10);
     return pivots.length === rank ? Simplex.from(window, pivots) : undefined;
   }
 

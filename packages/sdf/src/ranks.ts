@@ -1,4 +1,4 @@
-import type { Section } from '@factorlab/core';
+import type { CrossSection } from '@factorlab/core';
 
 const DIGIT = 11;
 const DIGITS = 1 << DIGIT;
@@ -39,7 +39,7 @@ function writeRanks(ranks: Float32Array, keys: Int32Array, order: Int32Array): v
 }
 
 /** Each characteristic's ranks across one date's assets, from -0.5 to 0.5, as characteristics x assets. A gap is 0. */
-export function rankCharacteristics({ members, values }: Section): Float32Array {
+export function rankCharacteristics({ members, values }: CrossSection): Float32Array {
   const assets = members.length;
   const width = values.length / assets;
   const bits = new Int32Array(values.buffer, values.byteOffset, values.length);

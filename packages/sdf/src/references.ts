@@ -1,5 +1,5 @@
 // Other returns against which an SDF is judged.
-import { alpha, inferFrequency, InputError, quoteNames, type Alpha, type Panel } from '@factorlab/core';
+import { factorAlpha, inferFrequency, InputError, quoteNames, type Alpha, type Panel } from '@factorlab/core';
 import { pricingErrorOn, type PricingError } from './distance.js';
 
 /** Excess returns with dates down and factors across. A wide panel is one. */
@@ -54,7 +54,7 @@ export function judgesOn(dates: readonly string[], { benchmarks, testAssets }: R
     const rows = rowsOn(dates, benchmarks, 'benchmarks');
     const factors = benchmarks.assets.map((_, j) => rows.map((row) => row[j]));
     judges.alpha = (returns) => {
-      const { betas, ...rest } = alpha(returns, factors);
+      const { betas, ...rest } = factorAlpha(returns, factors);
       return { ...rest, betas: Object.fromEntries(benchmarks.assets.map((name, j) => [name, betas[j]])) };
     };
     // A trial, which throws if the factors are too many or hold a constant.

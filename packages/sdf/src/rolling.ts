@@ -1,4 +1,5 @@
-import { choleskySolver, dot, lasso, principalRegression, ridge, type SparseVector } from '@factorlab/core';
+import { choleskySolver, dot, lasso, ridge, type SparseVector } from '@factorlab/core';
+import { principalRegression } from './principal-components.js';
 import { History } from './history.js';
 import { BasisPursuit, type Certificate } from './pursuit.js';
 import type { FitSettings } from './settings.js';
@@ -74,7 +75,7 @@ export class RollingSdf {
     const shrunk = (z: number): Fit['rule'] => {
       const solve = (z > 0 || certificate.interpolates) && choleskySolver(gram, z * window);
       if (solve) return { months: solve(ones) };
-      return { dense: ridge(history.byMonth(level, end), ones, z * window, this.precision).slopes };
+      return { dense: ridge(history.byMonth(level, end), ones, z * window, this.precision).coefficients };
     };
 
     const counts = level === history.sizes.length - 1 ? distinct(settings.components) : [];

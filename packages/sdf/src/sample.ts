@@ -7,7 +7,7 @@ import {
   selectRows,
   slicePanel,
   type Panel,
-  type Section,
+  type CrossSection,
 } from '@factorlab/core';
 import { scoredSpan, type Span } from './dates.js';
 import type { FeatureSettings } from './settings.js';
@@ -15,7 +15,7 @@ import type { FeatureSettings } from './settings.js';
 export const SIZE_GROUPS = ['large', 'middle', 'small'] as const;
 
 /** A section's rows in thirds, from the largest assets to the smallest, or undefined if it has no sizes. */
-export function sizeGroups(section: Section): number[][] | undefined {
+export function sizeGroups(section: CrossSection): number[][] | undefined {
   if (!section.size || section.size.every(Number.isNaN)) return undefined;
   const rows = rowsBySize(section);
   const edge = (group: number) => Math.round((group * rows.length) / SIZE_GROUPS.length);
@@ -72,14 +72,14 @@ export class Sample implements Span {
   }
 
   /** The assets held from `dates[t]` to the next date. */
-  section(t: number): Section {
+  section(t: number): CrossSection {
     const section = this.#screen(t);
     if (section.members.length === 0) throw this.#emptyError(this.panel.dates[t]);
     return section;
   }
 
   /** What those assets then earned, and how many of them had no return. */
-  earnings(t: number, section: Section): { returns: Float64Array; missing: number } {
+  earnings(t: number, section: CrossSection): { returns: Float64Array; missing: number } {
     const { panel, settings } = this;
     const isClosed = closedOn(panel, t + 1);
     const returns = Float64Array.from(section.members, (asset) =>
@@ -97,7 +97,7 @@ export class Sample implements Span {
     };
   }
 
-  #screen(t: number): Section {
+  #screen(t: number): CrossSection {
     const { maxMissing, sizeGroup } = this.settings;
     const width = this.characteristics.length;
     const all =

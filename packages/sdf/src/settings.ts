@@ -1,4 +1,4 @@
-import { basisPoints, period, seed } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, seedSchema } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
@@ -8,8 +8,8 @@ const penalties = z.array(z.number().positive());
 
 const windowSettings = z.object({
   window: z.int().min(2).max(1000).default(60).describe('Periods on which each SDF is fitted'),
-  from: period.optional().describe('First date scored (default: the first after a full window)'),
-  to: period.optional().describe('Last date scored (default: the last)'),
+  from: periodSchema.optional().describe('First date scored (default: the first after a full window)'),
+  to: periodSchema.optional().describe('Last date scored (default: the last)'),
 });
 
 export const fitSettings = windowSettings.extend({
@@ -31,7 +31,7 @@ export const fitSettings = windowSettings.extend({
     .max(1)
     .default(0.1)
     .describe('Yearly volatility at which SDFs are compared on equal terms'),
-  seed,
+  seed: seedSchema,
 });
 
 /** Which assets and characteristics are used, and how they become features. */
@@ -61,7 +61,7 @@ const featureSettings = windowSettings.extend({
     .default('all')
     .describe("Use only this third of each date's assets, by size"),
   delistingReturn: z.number().min(-1).max(1).default(0).describe('What an asset with no next return earns'),
-  seed,
+  seed: seedSchema,
   ...engineSettings.shape,
 });
 
@@ -85,12 +85,12 @@ export const curveSettings = featureSettings.extend({
     .describe('Numbers of features, as multiples of the window'),
   draws,
   ridge: penalties.default([1e-5, 1e-3, 0.1, 1, 10]).describe(fitSettings.shape.ridge.description!),
-  buyCost: basisPoints.default(7.5).describe('Cost of buying, in basis points'),
-  sellCost: basisPoints.default(12.5).describe('Cost of selling, in basis points'),
+  buyCost: basisPointsSchema.default(7.5).describe('Cost of buying, in basis points'),
+  sellCost: basisPointsSchema.default(12.5).describe('Cost of selling, in basis points'),
 });
 
 export const weightSettings = featureSettings.omit({ to: true }).extend({
-  date: period.optional().describe('Date on which the weights are formed (default: the latest)'),
+  date: periodSchema.optional().describe('Date on which the weights are formed (default: the latest)'),
   complexity: complexity.default(5000).describe('Number of features, as a multiple of the window'),
   draws,
 });

@@ -1,4 +1,4 @@
-import { addScaled, combineRows, dot } from '@factorlab/core';
+import { axpy, matTVec, dot } from '@factorlab/core';
 import { peak, positions, price } from './pricing.js';
 
 /** A factor enters the basis if its score exceeds this. */
@@ -67,20 +67,20 @@ export class Simplex {
   aimAt(target: Float64Array): void {
     this.#loadings.set(this.solve(target));
     this.#signs.set(this.#loadings.map((loading) => (loading < 0 ? -1 : 1)));
-    this.dual.set(combineRows(this.#inverse, this.#signs, this.months));
+    this.dual.set(matTVec(this.#inverse, this.#signs, this.months));
     this.#budget = 1000 * this.months;
   }
 
   /** The loadings of the basis that reach `target`, refined once to undo the drift of the inverse. */
   solve(target: Float64Array): Float64Array {
     const loadings = this.#express(target);
-    addScaled(loadings, 1, this.#express(this.residual(loadings, target)));
+    axpy(loadings, 1, this.#express(this.residual(loadings, target)));
     return loadings;
   }
 
   residual(loadings: Float64Array, target: Float64Array): Float64Array {
     const residual = target.slice();
-    this.basis.forEach((factor, i) => addScaled(residual, -loadings[i], this.window, factor * this.months));
+    this.basis.forEach((factor, i) => axpy(residual, -loadings[i], this.window, factor * this.months));
     return residual;
   }
 
@@ -95,7 +95,7 @@ export class Simplex {
     }
     // The basis should score exactly its signs.
     const drift = price(this.window, this.dual, this.basis).map((score, i) => score - this.#signs[i]);
-    addScaled(this.dual, -1, combineRows(this.#inverse, drift, this.months));
+    axpy(this.dual, -1, matTVec(this.#inverse, drift, this.months));
     return this.#budget < before;
   }
 
@@ -113,16 +113,16 @@ export class Simplex {
       for (let i = 0; i < months; i++) if (distance[i] < distance[row]) row = i;
       distance[row] = Infinity;
       signs[row] = -signs[row];
-      addScaled(dual, 2 * signs[row], this.#inverse, row * months);
+      axpy(dual, 2 * signs[row], this.#inverse, row * months);
       slope += 2 * Math.abs(direction[row]);
     }
     const step = loadings[row] / direction[row];
-    addScaled(loadings, -step, direction);
+    axpy(loadings, -step, direction);
     loadings[row] = step;
     const scoreNow = dot(signs, direction);
     signs[row] = sign;
     this.#exchange(row, factor);
-    addScaled(dual, sign - scoreNow, this.#inverse, row * months);
+    axpy(dual, sign - scoreNow, this.#inverse, row * months);
   }
 
   #exchange(row: number, factor: number): void {

@@ -1,4 +1,4 @@
-import { period } from '@factorlab/core';
+import { periodSchema } from '@factorlab/core';
 import { readSettings } from '@factorlab/data/settings';
 import { sampleSettings, trainSettings } from '@factorlab/diffusion/settings';
 import { z } from 'zod';
@@ -15,8 +15,10 @@ export const panelFlags = {
 
 export const trainFlags = z.object({
   ...trainSettings.shape,
-  from: period.optional().describe('First date whose return is trained on'),
-  to: period.optional().describe('Last date whose return is trained on (default: the last date with assets)'),
+  from: periodSchema.optional().describe('First date whose return is trained on'),
+  to: periodSchema
+    .optional()
+    .describe('Last date whose return is trained on (default: the last date with assets)'),
   ...panelFlags,
   ...runSettings.shape,
 });

@@ -1,7 +1,6 @@
-import { dot, gram, multiply } from '../algebra.js';
-import { choleskySolver } from './cholesky.js';
-import { largestEntries } from './largest.js';
-import { addScaled, combineRows } from './span.js';
+import { dot, gram, matVec, axpy, matTVec } from '../linalg/blas.js';
+import { choleskySolver } from '../linalg/cholesky.js';
+import { largestEntries } from '../linalg/top-k.js';
 
 /** A vector that is zero outside `indices`. */
 export interface SparseVector {
@@ -36,9 +35,9 @@ export function lasso(regressors: Float64Array, y: Float64Array, penalty: number
       const solve = choleskySolver(gram(held, active.length), 0, 0);
       if (!solve) throw new Error('The lasso met regressors too nearly collinear to tell apart.');
       // Raising the new slope lowers the others by `shift`, and moves the fit along `fresh`.
-      const shift = solve(multiply(held, entering));
+      const shift = solve(matVec(held, entering));
       const fresh = entering.slice();
-      addScaled(fresh, -1, combineRows(held, shift, n));
+      axpy(fresh, -1, matTVec(held, shift, n));
 
       let step = (dot(entering, residual) - penalty) / dot(fresh, fresh);
       let leaving = -1;
@@ -47,7 +46,7 @@ export function lasso(regressors: Float64Array, y: Float64Array, penalty: number
       });
       active.forEach((other, k) => (other.size -= step * shift[k]));
       term.size += step;
-      addScaled(residual, -step, fresh);
+      axpy(residual, -step, fresh);
       if (leaving < 0) return void active.push(term);
       active.splice(leaving, 1);
     }
@@ -61,7 +60,7 @@ export function lasso(regressors: Float64Array, y: Float64Array, penalty: number
     active.every((term) => term.index !== index);
 
   for (let sweep = 0; sweep < 100 * n; sweep++) {
-    const scores = multiply(regressors, residual);
+    const scores = matVec(regressors, residual);
     const worst = largestEntries(scores, 4 * n).filter((index) => breaks(index, scores[index]));
     if (worst.length === 0) {
       active.sort((a, b) => a.index - b.index);

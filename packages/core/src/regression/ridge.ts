@@ -1,8 +1,8 @@
-import { dot, multiply } from '../algebra.js';
-import { combineRows, rowSpan } from './span.js';
+import { dot, matVec, matTVec } from '../linalg/blas.js';
+import { pivotedGramSchmidt } from '../linalg/gram-schmidt.js';
 
 export interface LeastSquares {
-  slopes: Float64Array;
+  coefficients: Float64Array;
   /** Orthonormal rows that span the observations. Slopes fit as well exactly if they agree along these. */
   basis: Float64Array;
 }
@@ -14,30 +14,31 @@ export interface LeastSquares {
  */
 export function ridge(x: Float64Array, y: Float64Array, penalty = 0, tolerance = 1e-12): LeastSquares {
   const columns = x.length / y.length;
-  const { basis, pivots } = rowSpan(x, y.length, tolerance);
+  const { basis, pivots } = pivotedGramSchmidt(x, y.length, tolerance);
   const rank = pivots.length;
 
   // In that basis the regressors are few and independent. The penalty is one more observation for each.
   const height = y.length + rank;
   const regressors = new Float64Array(rank * height);
   for (let k = 0; k < rank; k++) {
-    regressors.set(multiply(x, basis.subarray(k * columns, (k + 1) * columns)), k * height);
+    regressors.set(matVec(x, basis.subarray(k * columns, (k + 1) * columns)), k * height);
     regressors[k * height + y.length + k] = Math.sqrt(penalty);
   }
   const target = new Float64Array(height);
   target.set(y);
-  return { slopes: combineRows(basis, backSubstitute(regressors, target), columns), basis };
+  return { coefficients: matTVec(basis, backSubstitute(regressors, target), columns), basis };
 }
 
 /** Least squares by QR, on regressors that are independent and stored one to a row. */
 function backSubstitute(regressors: Float64Array, target: Float64Array): Float64Array {
   const height = target.length;
-  const slopes = new Float64Array(regressors.length / height);
-  if (slopes.length === 0) return slopes;
-  const { basis, pivots } = rowSpan(regressors, slopes.length, 0);
+  const coefficients = new Float64Array(regressors.length / height);
+  if (coefficients.length === 0) return coefficients;
+  const { basis, pivots } = pivotedGramSchmidt(regressors, coefficients.length, 0);
   for (let k = pivots.length - 1; k >= 0; k--) {
-    const along = multiply(regressors, basis.subarray(k * height, (k + 1) * height));
-    slopes[pivots[k]] = (dot(target, basis, height, 0, k * height) - dot(along, slopes)) / along[pivots[k]];
+    const along = matVec(regressors, basis.subarray(k * height, (k + 1) * height));
+    coefficients[pivots[k]] =
+      (dot(target, basis, height, 0, k * height) - dot(along, coefficients)) / along[pivots[k]];
   }
-  return slopes;
+  return coefficients;
 }

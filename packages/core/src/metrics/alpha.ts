@@ -1,10 +1,9 @@
-import { dot, transpose } from '../algebra.js';
+import { dot, transpose, axpy, matTVec } from '../linalg/blas.js';
 import { InputError } from '../errors.js';
-import { checkedReturns, finiteOrNull } from '../measures/series.js';
+import { checkedReturns, finiteOrNull } from './series.js';
 import { ridge } from '../regression/ridge.js';
-import { addScaled, combineRows } from '../regression/span.js';
-import { standardDeviation } from '../statistics.js';
-import { neweyWest, usualLags } from './hac.js';
+import { standardDeviation } from '../stats/descriptive.js';
+import { neweyWest, neweyWestLags } from '../stats/newey-west.js';
 
 export interface Alpha {
   /** The intercept, per period. */
@@ -17,10 +16,10 @@ export interface Alpha {
 }
 
 /** Regresses excess returns on factors' returns over the same dates. `lags` defaults to 4 (n / 100)^(2/9). */
-export function alpha(
+export function factorAlpha(
   returns: ArrayLike<number>,
   factors: readonly ArrayLike<number>[],
-  lags = usualLags(returns.length),
+  lags = neweyWestLags(returns.length),
 ): Alpha {
   const y = checkedReturns(returns);
   const n = y.length;
@@ -34,10 +33,11 @@ export function alpha(
   }
   const stacked = Float64Array.from(factors.flatMap((factor) => [...checkedReturns(factor)]));
   const regress = (target: Float64Array) => {
-    const slopes = factors.length > 0 ? ridge(transpose(stacked, factors.length), target).slopes : stacked;
+    const coefficients =
+      factors.length > 0 ? ridge(transpose(stacked, factors.length), target).coefficients : stacked;
     const residual = target.slice();
-    addScaled(residual, -1, combineRows(stacked, slopes, n));
-    return { slopes, residual };
+    axpy(residual, -1, matTVec(stacked, coefficients, n));
+    return { slopes: coefficients, residual };
   };
 
   // By Frisch and Waugh, the intercept is the slope on the part of a constant that the factors do not explain.
@@ -49,7 +49,7 @@ export function alpha(
     );
   }
   const intercept = dot(constant, y) / spread;
-  const { slopes, residual } = regress(y.map((value) => value - intercept));
+  const { slopes: coefficients, residual } = regress(y.map((value) => value - intercept));
 
   const influence = residual.map((error, t) => (error * constant[t]) / spread);
   const standardError = neweyWest(influence, lags);
@@ -57,7 +57,7 @@ export function alpha(
     alpha: intercept,
     standardError,
     tStatistic: finiteOrNull(intercept / standardError),
-    betas: [...slopes],
+    betas: [...coefficients],
     rSquared: finiteOrNull(1 - (standardDeviation(residual) / standardDeviation(y)) ** 2),
   };
 }

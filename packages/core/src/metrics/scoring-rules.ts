@@ -1,6 +1,6 @@
 // How well scenarios forecast an outcome. Energy and variogram scores are proper: the true distribution scores lowest.
-import { transpose } from './algebra.js';
-import { mean, quantile } from './statistics.js';
+import { transpose } from '../linalg/blas.js';
+import { mean, quantile } from '../stats/descriptive.js';
 
 export interface ForecastScores {
   /** E|X - y| - E|X - X'| / 2, per asset (divided by the root of their number). It judges location and spread. */

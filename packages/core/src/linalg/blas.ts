@@ -19,7 +19,7 @@ export function dot(a: Float64Array, b: Float64Array, length = a.length, fromA =
 }
 
 /** A x, for a matrix with `x.length` columns. */
-export function multiply(matrix: Float64Array, x: Float64Array): Float64Array {
+export function matVec(matrix: Float64Array, x: Float64Array): Float64Array {
   const product = new Float64Array(matrix.length / x.length);
   for (let i = 0; i < product.length; i++) product[i] = dot(matrix, x, x.length, i * x.length);
   return product;
@@ -50,4 +50,16 @@ export function gram(matrix: Float64Array, rows: number): Float64Array {
     }
   }
   return products;
+}
+
+/** Adds `scale` times a row of `matrix`, the one that starts at `from`, to `total`. */
+export function axpy(total: Float64Array, scale: number, matrix: Float64Array, from = 0): void {
+  for (let i = 0; i < total.length; i++) total[i] += scale * matrix[from + i];
+}
+
+/** A' x: the rows of a matrix, added up with the given weights. */
+export function matTVec(matrix: Float64Array, weights: Float64Array, columns: number): Float64Array {
+  const total = new Float64Array(columns);
+  for (let i = 0; i < weights.length; i++) axpy(total, weights[i], matrix, i * columns);
+  return total;
 }

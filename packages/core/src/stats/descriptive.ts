@@ -36,15 +36,3 @@ export function quantile(values: ArrayLike<number>, level: number): number {
 export function standardError(values: ArrayLike<number>): number | null {
   return values.length > 1 ? standardDeviation(values) / Math.sqrt(values.length) : null;
 }
-
-/** Holm's adjustment, which keeps the chance of any false rejection in a family of tests within their level. */
-export function holm(pValues: readonly number[]): number[] {
-  const adjusted = pValues.map(() => 0);
-  let highest = 0;
-  [...pValues.keys()]
-    .sort((a, b) => pValues[a] - pValues[b])
-    .forEach((test, rank) => {
-      adjusted[test] = highest = Math.min(1, Math.max(highest, (pValues.length - rank) * pValues[test]));
-    });
-  return adjusted;
-}

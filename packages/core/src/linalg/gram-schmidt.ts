@@ -1,16 +1,4 @@
-import { dot } from '../algebra.js';
-
-/** Adds `scale` times a row of `matrix`, the one that starts at `from`, to `total`. */
-export function addScaled(total: Float64Array, scale: number, matrix: Float64Array, from = 0): void {
-  for (let i = 0; i < total.length; i++) total[i] += scale * matrix[from + i];
-}
-
-/** A' x: the rows of a matrix, added up with the given weights. */
-export function combineRows(matrix: Float64Array, weights: Float64Array, columns: number): Float64Array {
-  const total = new Float64Array(columns);
-  for (let i = 0; i < weights.length; i++) addScaled(total, weights[i], matrix, i * columns);
-  return total;
-}
+import { axpy, dot } from './blas.js';
 
 export interface RowSpan {
   /** Orthonormal rows with the same span. Row k is orthogonal to the first k of `pivots`. */
@@ -23,7 +11,7 @@ export interface RowSpan {
  * The span of a matrix's rows, by Gram-Schmidt with pivoting. A direction shorter than `tolerance` times the
  * longest row counts as rounding error.
  */
-export function rowSpan(matrix: Float64Array, rows: number, tolerance: number): RowSpan {
+export function pivotedGramSchmidt(matrix: Float64Array, rows: number, tolerance: number): RowSpan {
   const columns = matrix.length / rows;
   const copy = matrix.slice();
   const rest = Array.from({ length: rows }, (_, i) => copy.subarray(i * columns, (i + 1) * columns));
@@ -38,15 +26,15 @@ export function rowSpan(matrix: Float64Array, rows: number, tolerance: number): 
     const row = rest[pivot];
     // A second sweep restores the orthogonality that cancellation took.
     for (let from = 0; from < pivots.length * columns; from += columns) {
-      addScaled(row, -dot(row, basis, columns, 0, from), basis, from);
+      axpy(row, -dot(row, basis, columns, 0, from), basis, from);
     }
     const unit = basis.subarray(pivots.length * columns, (pivots.length + 1) * columns);
-    addScaled(unit, 1 / Math.sqrt(dot(row, row)), row);
+    axpy(unit, 1 / Math.sqrt(dot(row, row)), row);
     pivots.push(pivot);
     squares[pivot] = 0;
     rest.forEach((other, i) => {
       if (squares[i] <= floor) return;
-      addScaled(other, -dot(other, unit), unit);
+      axpy(other, -dot(other, unit), unit);
       squares[i] = dot(other, other);
     });
   }

@@ -1,11 +1,11 @@
-import type { Section } from './panel.js';
-import { mean, quantile, standardDeviation } from './statistics.js';
+import type { CrossSection } from './panel.js';
+import { mean, quantile, standardDeviation } from '../stats/descriptive.js';
 
 /**
  * Gives each characteristic mean 0 and standard deviation 1 across one date's assets, clipped at `clip`.
  * Gaps are filled with the mean first. A characteristic that is absent or constant on that date becomes 0.
  */
-export function standardise({ members, values }: Section, clip = 3): Float32Array {
+export function standardise({ members, values }: CrossSection, clip = 3): Float32Array {
   const width = values.length / members.length;
   const scores = new Float32Array(values.length);
   const [column, finite] = [new Float64Array(members.length), new Float64Array(members.length)];

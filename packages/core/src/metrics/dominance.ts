@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
-import { checkedReturns } from '../measures/series.js';
-import { expectedShortfall } from '../measures/tail.js';
+import { checkedReturns } from './series.js';
+import { expectedShortfall } from './tail.js';
 
 /** Each is a share from 0 to 1, and 1 means that the first series dominates the second in that sense. */
 export interface Dominance {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { InputError } from '../errors.js';
 import { Random } from '../random.js';
-import { parseSettings, seed } from '../settings.js';
-import { mean, quantile } from '../statistics.js';
-import { checkedReturns, checkPeriodsPerYear, finiteOrNull, sharpeInfluence } from './series.js';
+import { parseOptions, seedSchema } from '../settings.js';
+import { mean, quantile } from './descriptive.js';
+import { checkedReturns, checkPeriodsPerYear, finiteOrNull, sharpeInfluence } from '../metrics/series.js';
 
 const comparisonSettings = z.object({
   resamples: z.int().min(99).default(1999).describe('Number of bootstrap samples'),
@@ -12,7 +12,7 @@ const comparisonSettings = z.object({
     .min(1)
     .optional()
     .describe("Periods in a block. Default: the series' length to the 1/3"),
-  seed,
+  seed: seedSchema,
 });
 
 export type SharpeComparisonOptions = z.input<typeof comparisonSettings>;
@@ -56,7 +56,7 @@ export function compareSharpe(
   periodsPerYear: number,
   options: SharpeComparisonOptions = {},
 ): SharpeComparison {
-  const settings = parseSettings(comparisonSettings, options);
+  const settings = parseOptions(comparisonSettings, options);
   checkPeriodsPerYear(periodsPerYear);
   const [a, b] = [checkedReturns(first), checkedReturns(second)];
   const periods = a.length;

@@ -1,6 +1,6 @@
 import { InputError } from '../errors.js';
-import { checkedReturns } from '../measures/series.js';
-import { mean } from '../statistics.js';
+import { checkedReturns } from './series.js';
+import { mean } from '../stats/descriptive.js';
 
 /**
  * The sure return that an investor with constant relative risk aversion `gamma` likes as much as these returns.

@@ -1,7 +1,7 @@
-import { InputError, quoteNames } from './errors.js';
+import { InputError, quoteNames } from '../errors.js';
 
 /** The assets that can be held from one date to the next, and what was known about them on that date. */
-export interface Section {
+export interface CrossSection {
   /** Positions in `Panel.assets`, ascending. */
   members: Int32Array;
   /** Members x characteristics, row-major. NaN is a gap. */
@@ -21,7 +21,7 @@ export interface Panel {
   assets: readonly string[];
   characteristics: readonly string[];
   /** One for each date. It is empty on a date for which only returns are known. */
-  sections: readonly Section[];
+  sections: readonly CrossSection[];
   /**
    * `returns[t][asset]` is earned over the period that ends on `dates[t]`. NaN is a gap.
    * Screens never remove a return, so a crash out of the universe still counts.
@@ -61,7 +61,7 @@ export function nextReturns(panel: Panel, t: number): Float64Array {
 }
 
 /** The given rows of a section. */
-export function selectRows({ members, values, size }: Section, rows: readonly number[]): Section {
+export function selectRows({ members, values, size }: CrossSection, rows: readonly number[]): CrossSection {
   const width = members.length && values.length / members.length;
   const kept = new Float32Array(rows.length * width);
   rows.forEach((row, i) => kept.set(values.subarray(row * width, (row + 1) * width), i * width));

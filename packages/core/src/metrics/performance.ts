@@ -1,4 +1,4 @@
-import { mean, standardError } from '../statistics.js';
+import { mean, standardError } from '../stats/descriptive.js';
 import {
   checkedReturns,
   checkPeriodsPerYear,

@@ -1,8 +1,8 @@
-import { InputError } from './errors.js';
-import { selectRows, type Panel, type Section } from './panel.js';
+import { InputError } from '../errors.js';
+import { selectRows, type Panel, type CrossSection } from './panel.js';
 
 /** A section's rows from the largest asset to the smallest. Unknown sizes come last, and ties go by id. */
-export function rowsBySize({ members, size }: Section): number[] {
+export function rowsBySize({ members, size }: CrossSection): number[] {
   const rows = Array.from(members.keys());
   if (!size) return rows;
   const known = size.map((value) => (Number.isNaN(value) ? -Number.MAX_VALUE : value));

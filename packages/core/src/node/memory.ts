@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { InputError } from './errors.js';
+import { InputError } from '../errors.js';
 
 const gigabytes = (bytes: number) => `${Number((bytes / 1e9).toPrecision(3))} GB`;
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
-/** Matches the name of a file that `writeWhole` had not finished when its process was killed. */
+/** Matches the name of a file that `writeFileAtomic` had not finished when its process was killed. */
 export const PARTIAL_FILE = /\.[\da-f-]{36}\.partial$/;
 
 const NO_ROOM: Record<string, string> = {
@@ -15,7 +15,7 @@ const NO_ROOM: Record<string, string> = {
  * Makes a file appear whole or not at all. `content` may be a function that writes to the path it is given.
  * The write-file-atomic package will not do: it takes the short write of a filling disk for a whole one.
  */
-export async function writeWhole(
+export async function writeFileAtomic(
   path: string,
   content: string | Uint8Array | ((partial: string) => Promise<void>),
 ): Promise<void> {

@@ -1,6 +1,6 @@
 // Market holidays. An asset whose returns stopped only days ago is closed, not delisted. No later date has a say.
 import { DAY, MAX_CLOSURE_DAYS } from './calendar.js';
-import { selectRows, type Panel, type Section } from './panel.js';
+import { selectRows, type Panel, type CrossSection } from './panel.js';
 
 /** A test of whether an asset's market is closed on `dates[t]`: it has no return then, but traded in the days before. */
 export function closedOn({ dates, sections, returns }: Panel, t: number): (asset: number) => boolean {
@@ -19,7 +19,7 @@ export function closedOn({ dates, sections, returns }: Panel, t: number): (asset
 }
 
 /** A section with some rows of the one before it added. */
-function withRows(section: Section, before: Section, rows: number[]): Section {
+function withRows(section: CrossSection, before: CrossSection, rows: number[]): CrossSection {
   const added = selectRows(before, rows);
   const members = Int32Array.from([...section.members, ...added.members]);
   const values = new Float32Array(section.values.length + added.values.length);

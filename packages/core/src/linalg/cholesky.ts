@@ -1,4 +1,4 @@
-import { dot } from '../algebra.js';
+import { dot } from './blas.js';
 
 /**
  * Factors a symmetric matrix plus `shift` times the identity, and returns a function that solves systems with it.

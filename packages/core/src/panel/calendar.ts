@@ -1,5 +1,5 @@
-import { InputError } from './errors.js';
-import { quantile } from './statistics.js';
+import { InputError } from '../errors.js';
+import { quantile } from '../stats/descriptive.js';
 
 export interface Frequency {
   name: 'daily' | 'weekly' | 'monthly' | 'quarterly' | 'annual' | 'irregular';

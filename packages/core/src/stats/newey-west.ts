@@ -1,5 +1,5 @@
 /** Newey and West's rule for the number of lags: 4 (n / 100)^(2/9). */
-export function usualLags(periods: number): number {
+export function neweyWestLags(periods: number): number {
   return Math.floor(4 * (periods / 100) ** (2 / 9));
 }
 

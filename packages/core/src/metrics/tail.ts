@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { sum } from '../statistics.js';
+import { sum } from '../stats/descriptive.js';
 import { checkedReturns } from './series.js';
 
 /** The returns from worst to best, the size of their tail, and the position of the return on its edge. */

@@ -1,8 +1,5 @@
 import { createRequire } from 'node:module';
-import { multiply, transpose } from '../algebra.js';
-import { mean } from '../statistics.js';
-import { ridge } from './ridge.js';
-import { combineRows } from './span.js';
+import { matTVec, mean, matVec, ridge, transpose } from '@factorlab/core';
 
 /**
  * Regresses y, with no intercept, on X's leading principal components, once for each of `counts`. It takes
@@ -31,8 +28,8 @@ export function principalRegression(
   return counts.map((count) => {
     const vectors = leading.slice(0, count).map((i) => Float64Array.from(eigenvectorMatrix.getColumn(i)));
     if (vectors.length === 0) return new Float64Array(n);
-    const components = Float64Array.from(vectors.flatMap((vector) => [...multiply(products, vector)]));
-    const { slopes } = ridge(transpose(components, vectors.length), y, 0, 1e-14);
-    return combineRows(Float64Array.from(vectors.flatMap((vector) => [...vector])), slopes, n);
+    const components = Float64Array.from(vectors.flatMap((vector) => [...matVec(products, vector)]));
+    const { coefficients: slopes } = ridge(transpose(components, vectors.length), y, 0, 1e-14);
+    return matTVec(Float64Array.from(vectors.flatMap((vector) => [...vector])), slopes, n);
   });
 }

@@ -1,5 +1,5 @@
 import { InputError } from '../errors.js';
-import { mean, standardDeviation } from '../statistics.js';
+import { mean, standardDeviation } from '../stats/descriptive.js';
 
 /** A copy of the returns, which must be one or more finite numbers. */
 export function checkedReturns(returns: ArrayLike<number>): Float64Array {
