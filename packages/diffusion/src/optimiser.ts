@@ -1,9 +1,9 @@
 // AdamW with gradient clipping, then group sparsity, then a moving average of the weights.
-import { stage, tf } from '@factorlab/tensor';
+import { adamw, adamwRates, lerp, stage, tf } from '@factorlab/tensor';
 import type { DiffusionModel } from './model.js';
 import type { TrainSettings } from './settings.js';
 
-const [BETA1, BETA2, EPSILON, CLIP] = [0.9, 0.999, 1e-8, 1];
+const CLIP = 1;
 const WARM_UP = 0.05;
 /** The most weights in a slab, roughly. A small model is one slab, which one thread updates faster than two. */
 const SLAB = 100_000;
@@ -23,9 +23,6 @@ function annealed(step: number, steps: number): number {
   const warm = Math.ceil(WARM_UP * steps);
   return step <= warm ? step / warm : (1 + Math.cos((Math.PI * (step - warm)) / (steps - warm + 1))) / 2;
 }
-
-const blend = (old: tf.Tensor, fresh: tf.Tensor, share: tf.Tensor | number) =>
-  tf.add(old, tf.mul(tf.sub(fresh, old), share));
 
 /**
  * How hard group sparsity pulls, as a share of the most that Adam can move a weight in a step. A factor survives if
@@ -48,7 +45,7 @@ export function ratesAt(step: number, steps: number, settings: TrainSettings): n
   const rate = settings.learningRate * (settings.anneal ? annealed(step, steps) : 1);
   // The average has a short memory at first, so that it does not cling to the initial weights.
   const decay = Math.min(settings.ema, step / (step + 9));
-  return [rate, rate / (1 - BETA1 ** step), 1 / (1 - BETA2 ** step), 1 - decay];
+  return [...adamwRates(step, rate), 1 - decay];
 }
 
 /**
@@ -71,15 +68,14 @@ export function updater({ settings, characteristics, weights: { length } }: Diff
   const update = stage(
     { inputs: { rates: [4], squaredNorm: [] }, rows: { ...rows, pulls: [vectors, 1] }, count },
     (old) => {
-      const [rate, stepSize, varianceBias, averageShare] = tf.split(old.rates, 4);
+      const [rates, averageShare] = tf.split(old.rates, [3, 1]);
       const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(tf.sqrt(old.squaredNorm), CLIP)));
-      const momentum = blend(old.momentum, gradient, 1 - BETA1);
-      const variance = blend(old.variance, tf.square(gradient), 1 - BETA2);
-      const direction = tf.div(momentum, tf.add(tf.sqrt(tf.mul(variance, varianceBias)), EPSILON));
-      const decayed = tf.mul(old.weights, tf.sub(1, tf.mul(rate, settings.weightDecay)));
-      const stepped = tf.sub(decayed, tf.mul(direction, stepSize));
-      const weights = pull > 0 ? shrink(stepped, tf.mul(old.pulls, rate)) : stepped;
-      return { weights, momentum, variance, average: blend(old.average, weights, averageShare) };
+      const state = { weights: old.weights, expAvg: old.momentum, expAvgSq: old.variance };
+      const next = adamw(state, gradient, rates, settings.weightDecay);
+      const weights =
+        pull > 0 ? shrink(next.weights, tf.mul(old.pulls, tf.slice(rates, 0, 1))) : next.weights;
+      const average = lerp(old.average, weights, averageShare);
+      return { weights, momentum: next.expAvg, variance: next.expAvgSq, average };
     },
   );
   return { stages: [measure, update], constants: { pulls }, size: count * vectors * width };

@@ -1,3 +1,4 @@
+export { adamw, adamwRates, lerp, type AdamwState } from './adamw.js';
 export { attention, gelu, layerNorm, linear, silu } from './layers.js';
 export { compile, repeat, type Loop, type Program } from './program.js';
 export { engineSettings, type EngineOptions } from './settings.js';
