@@ -1,11 +1,11 @@
-export { bookStudy, fittedMove, type BookData, type BookResult } from './book.js';
-export { timingDraws, type DrawBatch } from './draws.js';
-export { fairValue, type FairValueResult } from './fair.js';
+export { bookStudy, fittedMove, type BookData, type BookResult } from './order-book/study.js';
+export { timingDraws, type DrawBatch } from './timing/draws.js';
+export { fairValue, type FairValueResult } from './fair-value/study.js';
 export { goyalAnnual, goyalMonthly } from './goyal.js';
-export { imbalance, type Book, type Orders } from './imbalance.js';
-export { dieboldMariano, type Comparison, type LossTest } from './inference.js';
-export { priceForecasts, type PriceResult } from './price.js';
-export { timingProblem, type TimingOptions, type TimingProblem } from './problem.js';
+export { imbalance, type Book, type Orders } from './order-book/imbalance.js';
+export { dieboldMariano, type Comparison, type LossTest } from './stats/diebold-mariano.js';
+export { priceForecasts, type PriceResult } from './price/study.js';
+export { timingProblem, type TimingOptions, type TimingProblem } from './timing/problem.js';
 export type { PredictionData, PriceData, Series } from './series.js';
 export {
   bestRidgePenalty,
@@ -13,7 +13,7 @@ export {
   ridgeLimit,
   simulateWeakSignals,
   type WeakSimulation,
-} from './simulation.js';
-export { savitzkyGolay } from './smoothing.js';
-export { marketTiming, scoreTiming, type TimingResult } from './timing.js';
-export { weakSignals, type WeakSignalResult } from './weak.js';
+} from './weak-signals/simulation.js';
+export { savitzkyGolay } from './order-book/savitzky-golay.js';
+export { marketTiming, scoreTiming, type TimingResult } from './timing/study.js';
+export { weakSignals, type WeakSignalResult } from './weak-signals/study.js';

@@ -2,7 +2,7 @@ import { mean, Random } from '@factorlab/core';
 import { inverse, Matrix } from 'ml-matrix';
 import { expect, test } from 'vitest';
 import { dieboldMariano } from '../src/index.js';
-import { logistic, predictRow, regress, sigmoid } from '../src/regression.js';
+import { logistic, predictRow, regress, sigmoid } from '../src/stats/regression.js';
 
 test('with no lags, Diebold-Mariano is the paired t-test', () => {
   // Student's sleep data, for which R's t.test gives these.

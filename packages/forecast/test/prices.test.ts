@@ -1,8 +1,8 @@
 import { mean, Random } from '@factorlab/core';
 import { describe, expect, test } from 'vitest';
-import { positionsOf } from '../src/fair.js';
+import { positionsOf } from '../src/fair-value/study.js';
 import { fairValue, priceForecasts } from '../src/index.js';
-import { lafoLosses, linearGap, movingAverageGap } from '../src/lafo.js';
+import { lafoLosses, linearGap, movingAverageGap } from '../src/fair-value/lafo.js';
 import { changedFrom, minutes, prices } from './samples.js';
 
 const series = (values) => ({ dates: minutes(values.length), prices: values });

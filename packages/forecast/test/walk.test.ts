@@ -2,10 +2,10 @@ import { Random, standardDeviation } from '@factorlab/core';
 import fc from 'fast-check';
 import { Matrix, pseudoInverse, solve } from 'ml-matrix';
 import { expect, test } from 'vitest';
-import { compileProducts } from '../src/products.js';
-import { pairedAngles, walkForward } from '../src/walk.js';
-import { ridgePath } from '../src/weak.js';
-import { exactWeigher } from '../src/weights.js';
+import { compileProducts } from '../src/timing/gram-kernel.js';
+import { pairedAngles, walkForward } from '../src/timing/walk-forward.js';
+import { ridgePath } from '../src/weak-signals/study.js';
+import { exactWeigher } from '../src/timing/ridge-smoother.js';
 
 /** The forecast of the last row by the textbook formula, with the intercept as an unpenalised column. */
 function textbook(rows, y, penalty, intercept) {

@@ -11,15 +11,15 @@ import {
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { checkMemory, featureCount, HELD, sdfDraw, type Draw } from './draw.js';
-import type { MeanGap } from './gap.js';
-import { averageOf } from './history.js';
-import { averageWeights, describeHolding, type Holding, type Weights } from './holdings.js';
-import { compare, measure, type Comparison, type Measures, type Scoring } from './measures.js';
+import type { MeanGap } from './metrics/mean-gap.js';
+import { averageOf } from './estimation/factor-history.js';
+import { averageWeights, describeHolding, type Holding, type Weights } from './metrics/holdings.js';
+import { compare, measure, type Comparison, type Measures, type Scoring } from './metrics/measures.js';
 import { eachDraw } from './progress.js';
-import { judgesOn, type Judges, type NamedAlpha, type References } from './references.js';
-import { DENSE, SPARSE } from './rolling.js';
-import { Sample } from './sample.js';
-import { worstOf, type Certificates, type Selection } from './selection.js';
+import { judgesOn, type Judges, type NamedAlpha, type References } from './metrics/references.js';
+import { DENSE, SPARSE } from './estimation/rolling.js';
+import { Sample } from './panel/universe.js';
+import { worstOf, type Certificates, type Selection } from './metrics/support.js';
 import { curveSettings } from './settings.js';
 
 /** A measure's mean over draws, and its 10th and 90th percentiles. It shows the noise of the features alone. */

@@ -3,17 +3,17 @@ import { setImmediate } from 'node:timers/promises';
 import { InputError, parseSettings, sum, type Job, type Panel, type SparseVector } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
 import type { z } from 'zod';
-import { ownPricingErrors } from './distance.js';
-import { FEATURE_PRECISION, RandomFeatures } from './features.js';
-import { meanGaps } from './gap.js';
-import { averageOf } from './history.js';
-import { featureMaps } from './maps.js';
+import { ownPricingErrors } from './metrics/hansen-jagannathan.js';
+import { FEATURE_PRECISION, RandomFeatures } from './features/random-features.js';
+import { meanGaps } from './metrics/mean-gap.js';
+import { averageOf } from './estimation/factor-history.js';
+import { featureMaps } from './features/feature-maps.js';
 import { checkIn } from './progress.js';
-import { rankCharacteristics } from './ranks.js';
-import { DENSE, RollingSdf, SPARSE, type Estimators, type Fit } from './rolling.js';
-import { Sample } from './sample.js';
+import { rankCharacteristics } from './features/ranks.js';
+import { DENSE, RollingSdf, SPARSE, type Estimators, type Fit } from './estimation/rolling.js';
+import { Sample } from './panel/universe.js';
 import { curveSettings, draw, MOST_FEATURES, type FeatureSettings } from './settings.js';
-import { trackOf, type Track } from './track.js';
+import { trackOf, type Track } from './metrics/estimator-result.js';
 
 /** The estimators whose stock weights are worked out. */
 export const HELD = [SPARSE, DENSE];

@@ -1,19 +1,19 @@
 // SDFs from a table of factor returns.
 import { frequencyOf, InputError, parseSettings, sum, type Frequency, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { scoredSpan } from './dates.js';
-import { pricingErrorOn } from './distance.js';
-import { compare, measure, type Comparison, type Measures } from './measures.js';
+import { scoredSpan } from './panel/scored-span.js';
+import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
+import { compare, measure, type Comparison, type Measures } from './metrics/measures.js';
 import {
   FILE_PRECISION,
   judgesOn,
   type FactorReturns,
   type NamedAlpha,
   type References,
-} from './references.js';
+} from './metrics/references.js';
 import { fitSettings } from './settings.js';
-import { pick, rollStretch, stretchesOf } from './stretches.js';
-import { trackOf, type Track } from './track.js';
+import { pick, rollStretch, stretchesOf } from './estimation/unbalanced.js';
+import { trackOf, type Track } from './metrics/estimator-result.js';
 
 export interface FittedSdf extends Measures, Omit<Track, 'estimator'> {
   name: string;

@@ -7,11 +7,11 @@ export {
   type DrawMeasure,
 } from './curve.js';
 export { sdfDraw, type Draw } from './draw.js';
-export { factorName, managedFactors } from './factors.js';
-export { RandomFeatures } from './features.js';
+export { factorName, managedFactors } from './managed-factors.js';
+export { RandomFeatures } from './features/random-features.js';
 export { fitSdf, type FittedSdf, type SdfFit } from './fit.js';
-export type { Weights } from './holdings.js';
-export type { Comparison } from './measures.js';
-export { BasisPursuit, type Solution } from './pursuit.js';
-export type { FactorReturns } from './references.js';
+export type { Weights } from './metrics/holdings.js';
+export type { Comparison } from './metrics/measures.js';
+export { BasisPursuit, type Solution } from './basis-pursuit/solver.js';
+export type { FactorReturns } from './metrics/references.js';
 export { sdfWeights } from './weights.js';

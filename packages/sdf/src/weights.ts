@@ -8,9 +8,9 @@ import {
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { featureCount, HELD, roll } from './draw.js';
-import { averageWeights, type Weights } from './holdings.js';
+import { averageWeights, type Weights } from './metrics/holdings.js';
 import { eachDraw } from './progress.js';
-import { Sample } from './sample.js';
+import { Sample } from './panel/universe.js';
 import { weightSettings } from './settings.js';
 
 /**

@@ -3,7 +3,7 @@ import { simulateMarket } from '@factorlab/data';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { fitSdf, managedFactors, sdfCurve, sdfDraw, sdfWeights } from '../src/index.js';
-import { rankCharacteristics } from '../src/ranks.js';
+import { rankCharacteristics } from '../src/features/ranks.js';
 import { expectClose, expectSeriesClose, inner, l1, tableOf } from './oracles.js';
 
 const { panel } = simulateMarket({ assets: 90, months: 36, characteristics: 10, relevant: 5 });

@@ -1,0 +1,91 @@
+// Tests whose errors allow for changing variance and serial correlation.
+import { InputError, mean, neweyWest, neweyWestLags } from '@factorlab/core';
+import jStat from 'jstat';
+import { tabulate, type Series } from '../series.js';
+
+export interface LossTest {
+  rows: number;
+  /** The mean loss of the model, and of the small model on the same rows. */
+  loss: number;
+  smallLoss: number;
+  /** `loss` less `smallLoss`: below zero, the model did better. */
+  difference: number;
+  standardError: number;
+  /** A 95% confidence interval for the difference. */
+  interval: [number, number];
+  /** Two-sided, for the hypothesis that the expected losses are equal. */
+  pValue: number;
+}
+
+export interface Comparison extends LossTest {
+  name: string;
+  /** The small model. */
+  against: string;
+}
+
+/** Diebold and Mariano's test between two series of losses, with Newey and West's error and Student's t. */
+export function dieboldMariano(
+  losses: ArrayLike<number>,
+  smallLosses: ArrayLike<number>,
+  lags = neweyWestLags(losses.length),
+): LossTest {
+  const rows = losses.length;
+  const gaps = tabulate(rows, (t) => losses[t] - smallLosses[t]);
+  if (rows < 2 || smallLosses.length !== rows || !gaps.every(Number.isFinite)) {
+    throw new InputError(
+      'The test needs two series of finite losses, of the same length and at least 2 long.',
+    );
+  }
+  const difference = mean(gaps);
+  const influence = gaps.map((gap) => (gap - difference) / Math.sqrt(rows * (rows - 1)));
+  const standardError = neweyWest(influence, lags);
+  const margin = jStat.studentt.inv(0.975, rows - 1) * standardError;
+  const [loss, smallLoss] = [mean(losses), mean(smallLosses)];
+  // Forecasts that differ only by rounding are the same forecasts.
+  const isSame = Math.abs(difference) <= 1e-9 * Math.abs(smallLoss);
+  const statistic = Math.min(Math.abs(difference) / standardError, 1e6);
+  return {
+    rows,
+    loss,
+    smallLoss,
+    difference,
+    standardError,
+    interval: [difference - margin, difference + margin],
+    pValue: isSame ? 1 : Math.min(1, 2 * jStat.studentt.cdf(-statistic, rows - 1)),
+  };
+}
+
+const FEWEST_SHARED = 4;
+
+/** Tests each model against the small one, on those of `rows` where both have a loss. */
+export function compareAll(
+  models: readonly Series[],
+  small: Series,
+  rows: readonly number[],
+  lossesOf: (values: ArrayLike<number>) => ArrayLike<number>,
+  fewestLags = 0,
+): Comparison[] {
+  const names = [small, ...models].map(({ name }) => name);
+  const twice = names.find((name, i) => names.indexOf(name) < i);
+  if (twice !== undefined) {
+    throw new InputError(
+      `Two models are named ${JSON.stringify(twice)}. Rename that column of \`forecasts\`.`,
+    );
+  }
+  const smallLosses = lossesOf(small.values);
+  return models.map(({ name, values }) => {
+    const losses = lossesOf(values);
+    const shared = rows.filter((t) => Number.isFinite(losses[t] + smallLosses[t]));
+    if (shared.length < FEWEST_SHARED) {
+      throw new InputError(
+        `${JSON.stringify(name)} can be scored on ${shared.length} of the ${rows.length} test rows, and a test takes ${FEWEST_SHARED}. Check the dates in \`forecasts\`.`,
+      );
+    }
+    const pick = (all: ArrayLike<number>) => shared.map((t) => all[t]);
+    const lags = Math.max(fewestLags, neweyWestLags(shared.length));
+    return { name, against: small.name, ...dieboldMariano(pick(losses), pick(smallLosses), lags) };
+  });
+}
+
+export const squaredErrors = (actual: ArrayLike<number>) => (forecast: ArrayLike<number>) =>
+  tabulate(actual.length, (t) => (actual[t] - forecast[t]) ** 2);

@@ -1,0 +1,59 @@
+// Draws of random features. Each has its own random stream, so they can be made in any batches, anywhere.
+import { axpy, mean, Random, standardDeviation, type Job } from '@factorlab/core';
+import type { TimingProblem } from './problem.js';
+import { fitOf, scoreOf, type Fit, type TimingScore } from './scores.js';
+import type { Engine } from '../settings.js';
+import { isWide, pairedAngles, walkForward } from './walk-forward.js';
+
+/** What some draws add up to. It survives JSON. */
+export interface DrawBatch {
+  /** For each variant on the grid, then for each placebo: the sum over draws of each row's forecast. */
+  sums: number[][];
+  /** For each draw: the fit of each variant, and the full score of the one that the settings name. */
+  draws: { fits: Fit[]; score: TimingScore }[];
+}
+
+/** Independent normal returns with the real ones' mean and variance: nothing can predict them. */
+export function placeboTargets({ target, settings }: TimingProblem): Float64Array[] {
+  const [centre, spread] = [mean(target), standardDeviation(target)];
+  return Array.from({ length: settings.placebos }, (_, i) =>
+    new Random(settings.seed, 'timing-placebo', i)
+      .normals(target.length)
+      .map((score) => centre + spread * score),
+  );
+}
+
+/** Walks the whole grid forward for the draws numbered from `first` up to, but not including, `end`. */
+export async function timingDraws(
+  problem: TimingProblem,
+  { first, end, engine, onProgress, signal }: { first: number; end: number } & Engine & Job,
+): Promise<DrawBatch> {
+  const { x, target, variants, headline, settings } = problem;
+  const { model, window, expanding, bandwidth, seed } = settings;
+  const [width, most] = [x.length / target.length, variants[variants.length - 1].features];
+  const products =
+    model === 'rff' && !expanding && isWide(most, window)
+      ? await (await import('./gram-kernel.js')).compileProducts(window, width, { engine })
+      : undefined;
+  const walk = { x, target, window, expanding, variants, products, signal };
+  const placebos = { of: headline, targets: placeboTargets(problem) };
+
+  const sums = [...variants, ...placebos.targets].map(() => new Float64Array(target.length - window));
+  const draws: DrawBatch['draws'] = [];
+  try {
+    for (let draw = first; draw < end; draw++) {
+      const random = new Random(seed, 'timing-features', draw);
+      const angles = model === 'rff' ? pairedAngles(random, most, width - 1, bandwidth) : undefined;
+      const made = await walkForward({ ...walk, angles, placebos });
+      [...made.forecasts, ...made.placebos].forEach((forecast, i) => axpy(sums[i], 1, forecast));
+      draws.push({
+        fits: made.forecasts.map((forecast) => fitOf(problem, forecast)),
+        score: scoreOf(problem, made.forecasts[headline]),
+      });
+      onProgress?.({ stage: 'draws', done: draws.length, total: end - first });
+    }
+  } finally {
+    await products?.dispose();
+  }
+  return { sums: sums.map((total) => [...total]), draws };
+}

@@ -1,0 +1,114 @@
+// How a timing forecast is scored. The position is the forecast, and returns are in units of trailing volatility.
+import {
+  factorAlpha,
+  dot,
+  maxDrawdown,
+  mean,
+  performance,
+  quantile,
+  standardDeviation,
+  type Performance,
+} from '@factorlab/core';
+import type { TimingProblem } from './problem.js';
+import { tabulate } from '../series.js';
+
+/** Cheap enough to take for every draw at every point of the grid. */
+export interface Fit {
+  sharpe: number;
+  /** Against a forecast of zero, so that bias counts. */
+  rSquared: number;
+  squaredBias: number;
+}
+
+export interface TimingScore extends Omit<Performance, 'sharpe'>, Omit<Fit, 'rSquared' | 'squaredBias'> {
+  /** These four are `null` for a rule whose position is not a forecast. */
+  rSquared: number | null;
+  rSquaredOverMean: number | null;
+  /** 1 - var(error) / var(target), as Kelly, Malamud and Zhou have it. It does not see bias. */
+  rSquaredOfVariance: number | null;
+  squaredBias: number | null;
+  /** Against buy-and-hold, per period, with Newey and West's error. */
+  alpha: number;
+  alphaStandardError: number;
+  informationRatio: number | null;
+  /** After trading costs. It is `null` if the returns do not look like decimals and `units` is not set. */
+  netSharpe: number | null;
+}
+
+// Forecasts hold a value for each row from the first window's end.
+
+export const timingReturns = (
+  { rows, settings }: TimingProblem,
+  forecast: Float64Array,
+  target: Float64Array,
+) => tabulate(rows.length, (i) => forecast[rows[i] - settings.window] * target[rows[i]]);
+
+const errorsOf = ({ rows, settings, target }: TimingProblem, forecast: Float64Array) =>
+  tabulate(rows.length, (i) => target[rows[i]] - forecast[rows[i] - settings.window]);
+
+const meanSquare = (values: Float64Array) => dot(values, values) / values.length;
+
+/** A position of nothing has a ratio of 0. The published ratios use the population standard deviation. */
+export function sharpeOf({ settings, periodsPerYear }: TimingProblem, returns: Float64Array): number {
+  const population = settings.preset === 'paper' ? returns.length / (returns.length - 1) : 1;
+  return (mean(returns) / standardDeviation(returns)) * Math.sqrt(periodsPerYear * population) || 0;
+}
+
+export function fitOf(problem: TimingProblem, forecast: Float64Array): Fit {
+  const { rows, target } = problem;
+  const errors = errorsOf(problem, forecast);
+  return {
+    sharpe: sharpeOf(problem, timingReturns(problem, forecast, target)),
+    rSquared: 1 - meanSquare(errors) / meanSquare(target.subarray(rows[0], rows[0] + rows.length)),
+    squaredBias: mean(errors) ** 2,
+  };
+}
+
+/** The mean of the target before each row. */
+export function historicalMean({ target, settings }: TimingProblem): Float64Array {
+  let total = 0;
+  return target.map((value, t) => ((total += value) - value) / t).slice(settings.window);
+}
+
+/** The holding of the market is the position over its volatility. Each change in it is charged, from nothing held. */
+function netSharpeOf(problem: TimingProblem, forecast: Float64Array, gross: Float64Array): number | null {
+  const { rows, volatility, settings } = problem;
+  if (!settings.units && quantile(volatility, 0.5) > 0.5) return null;
+  const rate = settings.cost / (settings.units === 'percent' ? 100 : 10_000);
+  const held = rows.map((t) => forecast[t - settings.window] / volatility[t]);
+  return sharpeOf(
+    problem,
+    gross.map((value, i) => value - rate * Math.abs(held[i] - (held[i - 1] ?? 0))),
+  );
+}
+
+export function scoreOf(problem: TimingProblem, forecast: Float64Array, isForecast = true): TimingScore {
+  const { rows, target, periodsPerYear } = problem;
+  const [returns, errors] = [timingReturns(problem, forecast, target), errorsOf(problem, forecast)];
+  const market = rows.map((t) => target[t]);
+  const { sharpe, rSquared, squaredBias } = fitOf(problem, forecast);
+  const ifForecast = (value: number) => (isForecast ? value : null);
+
+  const spread = standardDeviation(returns);
+  const { alpha: intercept, standardError, betas } = factorAlpha(returns, [market]);
+  const residualSpread = standardDeviation(returns.map((value, i) => value - betas[0] * market[i]));
+  // Returns in units of volatility cannot be compounded, so wealth is followed at 10% volatility a year.
+  const tenPercent = returns.map((value) => (value * 0.1) / Math.sqrt(periodsPerYear) / spread || 0);
+  return {
+    ...performance(returns, periodsPerYear),
+    sharpe,
+    maxDrawdown: maxDrawdown(tenPercent),
+    calmar: performance(tenPercent, periodsPerYear).calmar,
+    rSquared: ifForecast(rSquared),
+    rSquaredOverMean: ifForecast(
+      1 - meanSquare(errors) / meanSquare(errorsOf(problem, historicalMean(problem))),
+    ),
+    rSquaredOfVariance: ifForecast(1 - (standardDeviation(errors) / standardDeviation(market)) ** 2),
+    squaredBias: ifForecast(squaredBias),
+    alpha: intercept,
+    alphaStandardError: standardError,
+    informationRatio:
+      residualSpread > 1e-9 * spread ? (intercept / residualSpread) * Math.sqrt(periodsPerYear) : null,
+    netSharpe: netSharpeOf(problem, forecast, returns),
+  };
+}

@@ -1,0 +1,135 @@
+// Shen and Xiu's weak signals: the magnified error, ridge's limit, and a simulation to set against them.
+import { setImmediate } from 'node:timers/promises';
+import {
+  dot,
+  mean,
+  matVec,
+  parseSettings,
+  Random,
+  pivotedGramSchmidt,
+  standardError,
+  transpose,
+  type Job,
+} from '@factorlab/core';
+import type { z } from 'zod';
+import { tabulate } from '../series.js';
+import { simulationSettings } from '../settings.js';
+import { lassoPath, ridgePath } from './study.js';
+
+/** The constants of the limit, in the paper's names. Each defaults to 1. */
+export interface LimitConstants {
+  theta1?: number;
+  theta2?: number;
+  sigmaX?: number;
+  sigmaNoise?: number;
+  sigmaBeta?: number;
+}
+
+/** The limit of ridge's magnified error, where the penalty on X'X is p lambda / tau. */
+export function ridgeLimit(lambda: number, constants: LimitConstants = {}): number {
+  const { theta1 = 1, theta2 = 1, sigmaX = 1, sigmaNoise = 1, sigmaBeta = 1 } = constants;
+  return (
+    2 * theta2 * sigmaX ** 4 * ((sigmaNoise ** 2 * theta1) / (2 * lambda ** 2) - sigmaBeta ** 2 / lambda)
+  );
+}
+
+/** The lambda at which `ridgeLimit` is least. */
+export function bestRidgePenalty({ theta1 = 1, sigmaNoise = 1, sigmaBeta = 1 }: LimitConstants = {}): number {
+  return (sigmaNoise ** 2 * theta1) / sigmaBeta ** 2;
+}
+
+/**
+ * An estimate's prediction error less the zero forecast's, times p / (n tau^2). Below zero, it has learnt something.
+ * `root` is a p x p matrix R for which R'R is the predictors' covariance.
+ */
+export function magnifiedError(
+  estimate: Float64Array,
+  { slopes, root, rows, tau }: { slopes: Float64Array; root: Float64Array; rows: number; tau: number },
+): number {
+  const miss = matVec(
+    root,
+    estimate.map((value, j) => value - slopes[j]),
+  );
+  const signal = matVec(root, slopes);
+  return (slopes.length / rows / tau ** 2) * (dot(miss, miss) - dot(signal, signal));
+}
+
+export interface SimulatedError {
+  /** For ridge, lambda. For the lasso, the penalty in standard errors of a slope. */
+  penalty: number;
+  /** The mean magnified error over the samples. */
+  error: number;
+  standardError: number;
+}
+
+export interface WeakSimulation {
+  ridge: (SimulatedError & { limit: number })[];
+  lasso: SimulatedError[];
+  bestPenalty: number;
+}
+
+const RIDGE_PENALTIES = [0.35, 0.5, 0.7, 1, 1.4, 2, 4, 8];
+const LASSO_PENALTIES = [1.75, 2, 2.25, 2.5, 3, 3.5, 4];
+/** Eigenvalues and noise variances are uniform on (0.5, 1.5), whose mean square is 13/12. */
+const CONSTANTS = { theta1: 1, theta2: 13 / 12 };
+
+/** Rows x p, with correlation 0.5^|i - j| between rows i and j, and covariance R'R between columns. */
+function drawPredictors(random: Random, rows: number, root: Float64Array): Float64Array {
+  const p = Math.sqrt(root.length);
+  const [mix, x] = [transpose(root, p), new Float64Array(rows * p)];
+  let state = random.normals(p);
+  for (let i = 0; i < rows; i++) {
+    state = state.map((value) => 0.5 * value + Math.sqrt(0.75) * random.normal());
+    x.set(matVec(mix, state), i * p);
+  }
+  return x;
+}
+
+export async function simulateWeakSignals(
+  options: z.input<typeof simulationSettings> & Job = {},
+): Promise<WeakSimulation> {
+  const settings = parseSettings(simulationSettings, options);
+  const { simulations, simulatedRows: rows, simulatedPredictors: p, signalShare, density, seed } = settings;
+  const tau = signalShare / (1 - signalShare);
+  const fixed = new Random(seed, 'weak-covariance');
+  const spreads = tabulate(p, () => Math.sqrt(0.5 + fixed.uniform()));
+  const root = pivotedGramSchmidt(fixed.normals(p * p), p, 0).basis.map(
+    (value, i) => value * spreads[Math.floor(i / p)],
+  );
+
+  const samples: Record<'ridge' | 'lasso', number[]>[] = [];
+  for (let sample = 0; sample < simulations; sample++) {
+    await setImmediate();
+    options.signal?.throwIfAborted();
+    const random = new Random(seed, 'weak-sample', sample);
+    const slopes = tabulate(p, () =>
+      random.uniform() < density ? random.normal() * Math.sqrt(tau / p / density) : 0,
+    );
+    const x = drawPredictors(random, rows, root);
+    const y = matVec(x, slopes).map((signal) => signal + Math.sqrt(0.5 + random.uniform()) * random.normal());
+    const [shrunk, sparse] = [ridgePath(x, y), lassoPath(x, y)];
+    const errorOf = (estimate: Float64Array) => magnifiedError(estimate, { slopes, root, rows, tau });
+    samples.push({
+      ridge: RIDGE_PENALTIES.map((lambda) => errorOf(shrunk((p * lambda) / tau / rows))),
+      lasso: LASSO_PENALTIES.map((size) => errorOf(sparse(size / Math.sqrt(rows)))),
+    });
+    options.onProgress?.({ stage: 'simulating', done: sample + 1, total: simulations });
+  }
+
+  const summarise = (model: 'ridge' | 'lasso') => (penalty: number, k: number) => {
+    const errors = samples.map((sample) => sample[model][k]);
+    return {
+      penalty,
+      error: mean(errors),
+      standardError: standardError(errors)!,
+    };
+  };
+  return {
+    ridge: RIDGE_PENALTIES.map(summarise('ridge')).map((point) => ({
+      ...point,
+      limit: ridgeLimit(point.penalty, CONSTANTS),
+    })),
+    lasso: LASSO_PENALTIES.map(summarise('lasso')),
+    bestPenalty: bestRidgePenalty(CONSTANTS),
+  };
+}

@@ -1,0 +1,151 @@
+// Least squares, ridge and lasso against the zero forecast, walking forward on a growing window.
+import { setImmediate } from 'node:timers/promises';
+import {
+  choleskySolver,
+  dot,
+  gram,
+  lasso,
+  mean,
+  matVec,
+  parseSettings,
+  ridge,
+  transpose,
+  type Job,
+} from '@factorlab/core';
+import type { z } from 'zod';
+import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
+import { completeRows, refits, scoredRows, tabulate, type PredictionData } from '../series.js';
+import { weakSignalSettings } from '../settings.js';
+import { rescale, scalingOf } from '../timing/ridge-smoother.js';
+
+/** Takes centred rows x predictors and a centred target. Gives the slopes at a penalty, which is per row. */
+export type Estimator = (x: Float64Array, y: Float64Array) => (penalty: number) => Float64Array;
+
+/** Minimises mean((y - x'b)^2) + penalty |b|^2. */
+export const ridgePath: Estimator = (x, y) => {
+  const columns = transpose(x, y.length);
+  const [products, moments] = [gram(columns, x.length / y.length), matVec(columns, y)];
+  return (penalty) =>
+    choleskySolver(products, penalty * y.length)?.(moments) ?? ridge(x, y, penalty * y.length).coefficients;
+};
+
+/** Minimises mean((y - x'b)^2) / 2 + penalty |b|_1. */
+export const lassoPath: Estimator = (x, y) => {
+  const columns = transpose(x, y.length);
+  return (penalty) => {
+    const slopes = new Float64Array(x.length / y.length);
+    if (penalty === 0) return slopes;
+    const { indices, values } = lasso(columns, y, penalty * y.length);
+    indices.forEach((index, k) => (slopes[index] = values[k]));
+    return slopes;
+  };
+};
+
+const leastSquaresPath: Estimator = (x, y) => () => ridge(x, y, 0, 1e-10).coefficients;
+
+interface Sample {
+  rows: Float64Array[];
+  y: number[];
+}
+
+/** Standardises a sample on itself, and gives for each penalty a function that forecasts any row. */
+function fit(estimator: Estimator, { rows, y }: Sample) {
+  const { centre, scale } = scalingOf(rows, rows[0].length);
+  const level = mean(y);
+  const path = estimator(
+    rescale(rows, centre, scale),
+    Float64Array.from(y, (value) => value - level),
+  );
+  return (penalty: number) => {
+    const slopes = path(penalty);
+    return (row: Float64Array) => level + dot(slopes, rescale([row], centre, scale));
+  };
+}
+
+/** The search for a penalty stops after this many in a row have failed to lower the error. */
+const PATIENCE = 5;
+
+/** The penalty, of a falling list, with the least squared error on held-out blocks of consecutive rows. */
+function crossValidate(estimator: Estimator, { rows, y }: Sample, penalties: Float64Array, folds: number) {
+  const count = Math.min(folds, rows.length);
+  const blocks = Array.from({ length: count }, (_, k) => {
+    const [start, end] = [k, k + 1].map((edge) => Math.floor((edge * rows.length) / count));
+    const rest = { rows: rows.toSpliced(start, end - start), y: y.toSpliced(start, end - start) };
+    return { start, end, at: fit(estimator, rest) };
+  });
+  let [best, least] = [0, Infinity];
+  for (let i = 0; i < penalties.length && i <= best + PATIENCE; i++) {
+    let loss = 0;
+    for (const { start, end, at } of blocks) {
+      const predict = at(penalties[i]);
+      for (let t = start; t < end; t++) loss += (y[t] - predict(rows[t])) ** 2;
+    }
+    if (loss < least * (1 - 1e-12)) [best, least] = [i, loss];
+  }
+  return penalties[best];
+}
+
+/** Each model, and its penalties for a target of a given spread. No lasso slope survives a penalty of that spread. */
+const MODELS: { name: string; estimator: Estimator; penalties?: (spread: number) => Float64Array }[] = [
+  { name: 'least-squares', estimator: leastSquaresPath },
+  { name: 'ridge', estimator: ridgePath, penalties: () => tabulate(29, (i) => 10 ** (3 - i / 4)) },
+  {
+    name: 'lasso',
+    estimator: lassoPath,
+    penalties: (spread) => tabulate(25, (i) => spread * 10 ** (-i / 8)),
+  },
+];
+
+export interface WeakSignalResult {
+  dates: string[];
+  actual: number[];
+  /** `zero` has no slopes, so it forecasts the mean so far. R-squared is against that. */
+  models: { name: string; rSquared: number; forecasts: number[] }[];
+  /** Each model, and each of the caller's forecasts, against `zero`. Losses are squared errors. */
+  againstZero: Comparison[];
+  /** The lasso, least squares and each of the caller's forecasts, against ridge. */
+  comparisons: Comparison[];
+}
+
+export async function weakSignals(
+  data: PredictionData,
+  options: z.input<typeof weakSignalSettings> & Job = {},
+): Promise<WeakSignalResult> {
+  const settings = parseSettings(weakSignalSettings, options);
+  const { dates, target, predictors, forecasts } = completeRows(data, settings.to);
+  const { window = Math.max(17, predictors.length + 1), folds } = settings;
+  const scored = scoredRows(dates, window, settings);
+  const rows = dates.map((_, t) => Float64Array.from(predictors, (column) => column[t]));
+
+  const blank = (name: string) => ({ name, values: target.map(() => NaN) });
+  const [zero, ...models] = ['zero', ...MODELS.map(({ name }) => name)].map(blank);
+  for (const [start, end] of refits(window, dates.length)) {
+    if (end <= scored[0]) continue;
+    await setImmediate();
+    options.signal?.throwIfAborted();
+    const sample = { rows: rows.slice(0, start), y: [...target.subarray(0, start)] };
+    const level = mean(sample.y);
+    const spread = Math.sqrt(mean(sample.y.map((value) => (value - level) ** 2)));
+    zero.values.fill(level, start, end);
+    MODELS.forEach(({ estimator, penalties }, m) => {
+      const penalty = penalties ? crossValidate(estimator, sample, penalties(spread), folds) : 0;
+      const predict = fit(estimator, sample)(penalty);
+      for (let t = start; t < end; t++) models[m].values[t] = predict(rows[t]);
+    });
+    options.onProgress?.({ stage: 'fitting', done: end, total: dates.length });
+  }
+
+  const [plain, shrunk, sparse] = models;
+  const againstZero = compareAll([...models, ...forecasts], zero, scored, squaredErrors(target));
+  return {
+    dates: scored.map((t) => dates[t]),
+    actual: scored.map((t) => target[t]),
+    models: [...models, zero].map(({ name, values }, m) => ({
+      name,
+      rSquared: m < models.length ? 1 - againstZero[m].loss / againstZero[m].smallLoss : 0,
+      forecasts: scored.map((t) => values[t]),
+    })),
+    againstZero,
+    comparisons: compareAll([sparse, plain, ...forecasts], shrunk, scored, squaredErrors(target)),
+  };
+}

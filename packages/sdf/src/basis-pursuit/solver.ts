@@ -1,0 +1,175 @@
+import {
+  axpy,
+  dot,
+  InputError,
+  largestEntries,
+  matVec,
+  Random,
+  ridge,
+  pivotedGramSchmidt,
+  sum,
+  transpose,
+  type SparseVector,
+} from '@factorlab/core';
+import { largestSize, positions, price } from './reduced-costs.js';
+import { OPTIMAL, Simplex } from './simplex.js';
+
+/** The proof that a solution is right. A solution is accepted only if both errors are below 1e-8. */
+export interface Certificate {
+  /** The largest error in F x = 1 or, if that has no solution, in the conditions for a least-squares fit. */
+  residual: number;
+  /** How far the l1 norm may be above the least possible, as a share of itself, by the dual bound. */
+  gap: number;
+  /** False if F x = 1 has no solution. The solution is then the least-squares fit of least l1 norm. */
+  interpolates: boolean;
+}
+
+export interface Solution extends SparseVector {
+  certificate: Certificate;
+}
+
+const ACCEPTED = 1e-8;
+const NOT_FINITE = 'Every return in a window must be a finite number.';
+
+/**
+ * The target is moved a little, at random, so that no loading of a basis is exactly zero and the simplex cannot
+ * cycle. The basis is then judged on the true target; if it fails there, the next smaller move is tried.
+ */
+const PERTURBATIONS = [1e-8, 1e-10, 1e-12, 1e-14];
+
+/** Minimises |x|_1 subject to F x = 1, for one window after another. Each starts from where the last one ended. */
+export class BasisPursuit {
+  readonly #all: Int32Array;
+  readonly #scores: Float64Array;
+  #basis: Int32Array = new Int32Array(0);
+  /** The factors that scored highest when all were last priced, and the best of those. */
+  #pool: Int32Array;
+  #working: Int32Array;
+
+  /** A direction shorter than `precision` times the longest month counts as rounding error. */
+  constructor(
+    factors: number,
+    private readonly months: number,
+    private readonly precision = 1e-12,
+  ) {
+    this.#all = positions(factors);
+    this.#scores = new Float64Array(factors);
+    this.#pool = this.#working = this.#all.subarray(0, 3 * months);
+  }
+
+  /** `window` is factors x months. The order of the months does not matter. */
+  solve(window: Float64Array): Solution {
+    if (window.length !== this.#all.length * this.months) {
+      throw new InputError(
+        `A window must hold ${this.#all.length} x ${this.months} returns, not ${window.length}.`,
+      );
+    }
+    const ones = new Float64Array(this.months).fill(1);
+    const start = this.#all.length > this.months && this.#start(window, this.months, 10 * this.months);
+    const solution = start && this.#optimise(window, ones, start, Math.min(1e6, 1 / this.precision));
+    return solution || this.#solveReduced(window, ones);
+  }
+
+  /**
+   * For months that are dependent, or nearly so. The least-squares fits are the x that agree with any one of them
+   * along an orthonormal basis of the months, which makes a problem of full rank with no ill conditioning.
+   */
+  #solveReduced(window: Float64Array, ones: Float64Array): Solution {
+    if (!window.every(Number.isFinite)) throw new InputError(NOT_FINITE);
+    const factors = this.#all.length;
+    const months = transpose(window, factors);
+    const { coefficients: slopes, basis } = ridge(months, ones, 0, this.precision);
+    const rank = basis.length / factors;
+    const target = matVec(basis, slopes);
+
+    // With one best fit, or with zero among them, there is no choice to make.
+    let solution: Solution | undefined = {
+      ...nonzero(this.#all, slopes),
+      certificate: { residual: 0, gap: 0, interpolates: false },
+    };
+    if (rank < factors && target.some((value) => value !== 0)) {
+      const reduced = transpose(basis, rank);
+      const start = this.#start(reduced, rank, factors);
+      solution = start && this.#optimise(reduced, target, start, Infinity);
+      if (!solution) throw new Error('Basis pursuit found no solution that it could certify.');
+    }
+
+    const { indices, values, certificate } = solution;
+    const errors = ones.slice();
+    indices.forEach((factor, i) => axpy(errors, -values[i], window, factor * this.months));
+    const residual = largestSize(errors);
+    const fit = residual < ACCEPTED ? { residual, interpolates: true } : { interpolates: false };
+    return { indices, values, certificate: { ...certificate, ...fit } };
+  }
+
+  /** The last basis if it still is one, or else independent factors from among the first `among`. */
+  #start(window: Float64Array, rank: number, among: number): Simplex | undefined {
+    const warm = this.#basis.length === rank && Simplex.from(window, this.#basis);
+    if (warm) return warm;
+    const count = Math.min(among, this.#all.length);
+    const { pivots } = pivotedGramSchmidt(window.subarray(0, count * rank), count, 1e-10);
+    return pivots.length === rank ? Simplex.from(window, pivots) : undefined;
+  }
+
+  #optimise(window: Float64Array, target: Float64Array, start: Simplex, worstCondition: number) {
+    const random = new Random(0, 'perturbation');
+    const scale = largestSize(target);
+    let simplex: Simplex | undefined = start;
+    for (const size of PERTURBATIONS) {
+      simplex.aimAt(target.map((value) => value + size * scale * random.normal()));
+      const dual = this.#settle(window, simplex);
+      if (simplex.condition() > worstCondition) return undefined;
+      const solution = certify(simplex, target, dual);
+      if (solution) {
+        this.#basis = simplex.basis;
+        return solution;
+      }
+      simplex = Simplex.from(window, simplex.basis);
+      if (!simplex) return undefined;
+    }
+    return undefined;
+  }
+
+  /**
+   * Pivots on the working set, refills that from the pool, and prices all factors only once the pool has nothing
+   * to offer; one such pass is nearly always enough. Returns a dual at which no factor scores above 1.
+   */
+  #settle(window: Float64Array, simplex: Simplex): Float64Array {
+    const drawOnPool = () => {
+      let moved = false;
+      for (; ; moved = true) {
+        const scores = price(window, simplex.dual, this.#pool);
+        this.#working = largestEntries(scores, 3 * this.months).map((k) => this.#pool[k]);
+        if (!simplex.improve(this.#working)) return moved;
+      }
+    };
+
+    simplex.improve(this.#working);
+    drawOnPool();
+    for (;;) {
+      const scores = price(window, simplex.dual, this.#all, this.#scores);
+      if (!Number.isFinite(sum(scores))) throw new InputError(NOT_FINITE);
+      const highest = largestSize(scores);
+      const feasible = simplex.dual.map((y) => y / highest);
+      this.#pool = largestEntries(scores, Math.max(30 * this.months, scores.length / 80));
+      if (highest <= OPTIMAL || !drawOnPool()) return feasible;
+    }
+  }
+}
+
+function nonzero(factors: Int32Array, loadings: Float64Array): SparseVector {
+  const kept = [...factors.keys()].filter((i) => loadings[i] !== 0).sort((a, b) => factors[a] - factors[b]);
+  return { indices: kept.map((i) => factors[i]), values: kept.map((i) => loadings[i]) };
+}
+
+/** No solution has a norm below target'dual, if no factor scores above 1 at that dual. */
+function certify(simplex: Simplex, target: Float64Array, dual: Float64Array): Solution | undefined {
+  const scale = largestSize(target);
+  const loadings = simplex
+    .solve(target)
+    .map((loading, i) => (Math.abs(loading) * simplex.length(i) < 1e-11 * scale ? 0 : loading));
+  const residual = largestSize(simplex.residual(loadings, target)) / scale;
+  const gap = Math.abs(1 - dot(target, dual) / sum(loadings.map(Math.abs)));
+  if (!(residual < ACCEPTED && gap < ACCEPTED)) return undefined;
+  return { ...nonzero(simplex.basis, loadings), certificate: { residual, gap, interpolates: true } };
+}

@@ -1,0 +1,35 @@
+import { parseSettings, type Job, type Panel } from '@factorlab/core';
+import type { z } from 'zod';
+import { RandomFeatures } from './features/random-features.js';
+import { checkIn } from './progress.js';
+import { rankCharacteristics } from './features/ranks.js';
+import type { FactorReturns } from './metrics/references.js';
+import { Sample } from './panel/universe.js';
+import { factorSettings } from './settings.js';
+
+/** The name of the pth managed factor, counting from 0. Zeros in front keep the names in order when sorted. */
+export const factorName = (p: number) => `f${String(p).padStart(6, '0')}`;
+
+/** The returns of one draw's managed factors, over the dates scored and the window before them. */
+export async function managedFactors(
+  panel: Panel,
+  options: z.input<typeof factorSettings> & Job = {},
+): Promise<FactorReturns> {
+  const settings = parseSettings(factorSettings, options);
+  const sample = new Sample(panel, settings, 0);
+  const start = sample.first - settings.window;
+  const dates = panel.dates.slice(start, sample.last + 1);
+  const features = new RandomFeatures({ ...settings, characteristics: sample.characteristics.length });
+  const returns: Float64Array[] = [];
+  try {
+    for (const [k, date] of dates.entries()) {
+      await checkIn(options, { stage: date, done: k, total: dates.length });
+      const section = sample.section(start + k - 1);
+      const earned = sample.earnings(start + k - 1, section).returns;
+      returns.push(new Float64Array((await features.apply(rankCharacteristics(section), earned)).factors));
+    }
+  } finally {
+    await features.dispose();
+  }
+  return { dates, assets: Array.from({ length: settings.features }, (_, p) => factorName(p)), returns };
+}
