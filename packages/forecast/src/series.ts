@@ -64,8 +64,8 @@ export function completeRows(data: PredictionData, to?: string) {
   if (predictors.length === 0) throw new InputError('There are no predictors. Name some in `predictors`.');
   checkLengths(dates.length, [...columns, ...forecasts]);
   checkAscending(dates);
-  const gapAt = (t: number) => columns.find(({ values }) => !Number.isFinite(values[t]));
-  const isUsable = (date: string, t: number) => !gapAt(t) && !(to && comparePeriod(date, to) > 0);
+  const missingAt = (t: number) => columns.find(({ values }) => !Number.isFinite(values[t]));
+  const isUsable = (date: string, t: number) => !missingAt(t) && !(to && comparePeriod(date, to) > 0);
   const [start, end] = [dates.findIndex(isUsable), dates.findLastIndex(isUsable) + 1];
   if (start < 0) {
     throw new InputError(
@@ -73,10 +73,10 @@ export function completeRows(data: PredictionData, to?: string) {
     );
   }
   for (let t = start; t < end; t++) {
-    const gap = gapAt(t);
-    if (!gap) continue;
+    const missing = missingAt(t);
+    if (!missing) continue;
     throw new InputError(
-      `${JSON.stringify(gap.name)} has no value for the period that ends on ${dates[t]}. Fill the gap, or leave the column out of \`predictors\`.`,
+      `${JSON.stringify(missing.name)} has no value for the period that ends on ${dates[t]}. Fill the gap, or leave the column out of \`predictors\`.`,
     );
   }
   const cut = (values: ArrayLike<number>) => tabulate(end - start, (t) => values[start + t]);
@@ -92,7 +92,7 @@ export function completeRows(data: PredictionData, to?: string) {
   };
 }
 
-const FEWEST_SCORED = 4;
+const MIN_SCORED = 4;
 
 /** The rows from `first` on that lie between `from` and `to`. */
 export function scoredRows(dates: readonly string[], first: number, range: { from?: string; to?: string }) {
@@ -101,10 +101,10 @@ export function scoredRows(dates: readonly string[], first: number, range: { fro
     (t) =>
       t >= first && !(from && comparePeriod(dates[t], from) < 0) && !(to && comparePeriod(dates[t], to) > 0),
   );
-  if (rows.length >= FEWEST_SCORED) return rows;
+  if (rows.length >= MIN_SCORED) return rows;
   const span = first < dates.length ? ` Forecasts run from ${dates[first]} to ${dates.at(-1)}.` : '';
   throw new InputError(
-    `It takes ${FEWEST_SCORED} forecasts to score a model, but there are ${rows.length}.${span} Give more data, or check \`from\` and \`to\`.`,
+    `It takes ${MIN_SCORED} forecasts to score a model, but there are ${rows.length}.${span} Give more data, or check \`from\` and \`to\`.`,
   );
 }
 

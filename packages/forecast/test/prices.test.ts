@@ -2,7 +2,7 @@ import { mean, Random } from '@factorlab/core';
 import { describe, expect, test } from 'vitest';
 import { positionsOf } from '../src/fair-value/study.js';
 import { fairValue, priceForecasts } from '../src/index.js';
-import { lafoLosses, linearGap, movingAverageGap } from '../src/fair-value/lafo.js';
+import { lafoLosses, linearDeviation, movingAverageDeviation } from '../src/fair-value/lafo.js';
 import { changedFrom, minutes, prices } from './samples.js';
 
 const series = (values) => ({ dates: minutes(values.length), prices: values });
@@ -52,7 +52,7 @@ describe('fair value', () => {
 
   test('the loss, the moving average and the trading rule, by hand', () => {
     const level = Float64Array.of(1, 4, 7, 4);
-    expect([...movingAverageGap(level, 2)]).toEqual([NaN, 1.5, 1.5, -1.5]);
+    expect([...movingAverageDeviation(level, 2)]).toEqual([NaN, 1.5, 1.5, -1.5]);
     const gap = Float64Array.of(0, 2, 4, -2);
     expect([...lafoLosses(level, gap, { average: 2, smoothness: 4, differences: 1 })]).toEqual([
       NaN,
@@ -74,7 +74,7 @@ describe('fair value', () => {
   test.each([1, 2])('no nearby linear filter has a lower loss (differences: %d)', (differences) => {
     const [level, settings] = [walk(400), { ...small, smoothness: 2, differences }];
     const loss = (gap) => mean(lafoLosses(level, gap, settings).subarray(8));
-    const best = linearGap(level, 400, settings);
+    const best = linearDeviation(level, 400, settings);
     const random = new Random(1);
     for (let lag = 1; lag < 6; lag++) {
       const step = 1e-4 * random.normal();

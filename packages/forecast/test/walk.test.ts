@@ -2,10 +2,10 @@ import { Random, standardDeviation } from '@factorlab/core';
 import fc from 'fast-check';
 import { Matrix, pseudoInverse, solve } from 'ml-matrix';
 import { expect, test } from 'vitest';
-import { compileProducts } from '../src/timing/gram-kernel.js';
+import { compileGramKernel } from '../src/timing/gram-kernel.js';
 import { pairedAngles, walkForward } from '../src/timing/walk-forward.js';
 import { ridgePath } from '../src/weak-signals/study.js';
-import { exactWeigher } from '../src/timing/ridge-smoother.js';
+import { exactSmoother } from '../src/timing/ridge-smoother.js';
 
 /** The forecast of the last row by the textbook formula, with the intercept as an unpenalised column. */
 function textbook(rows, y, penalty, intercept) {
@@ -57,7 +57,7 @@ test('weights give the textbook forecast, with fewer features than rows or more'
           random.normals(count).map((value) => value + 2),
         );
         const y = [...random.normals(length)];
-        expect(apply(exactWeigher(rows, count)(penalty, intercept), y)).toBeCloseTo(
+        expect(apply(exactSmoother(rows, count)(penalty, intercept), y)).toBeCloseTo(
           textbook(rows, y, penalty, intercept),
           7,
         );
@@ -72,7 +72,10 @@ test('with no penalty, repeated and constant features do no harm', () => {
   const [x, y] = [[...random.normals(9)], [...random.normals(8)]];
   const rows = x.map((value) => Float64Array.of(value, 2 * value, 7));
   const slopes = pseudoInverse(x.slice(0, 8).map((value) => [1, value])).mmul(Matrix.columnVector(y));
-  expect(apply(exactWeigher(rows, 3)(0, true), y)).toBeCloseTo(slopes.get(0, 0) + slopes.get(1, 0) * x[8], 9);
+  expect(apply(exactSmoother(rows, 3)(0, true), y)).toBeCloseTo(
+    slopes.get(0, 0) + slopes.get(1, 0) * x[8],
+    9,
+  );
 });
 
 test.each([false, true])('a walk (expanding: %s) fits each window on its own rows', async (expanding) => {
@@ -118,8 +121,8 @@ test.each([
       variants,
       angles,
     };
-    const products = await compileProducts(window, 5);
-    const [quick, exact] = [await walkForward({ ...walk, products }), await walkForward(walk)];
+    const products = await compileGramKernel(window, 5);
+    const [quick, exact] = [await walkForward({ ...walk, gramKernel: products }), await walkForward(walk)];
     await products.dispose();
     const gap = Math.max(
       ...quick.forecasts.flatMap((row, v) => [...row].map((f, t) => Math.abs(f - exact.forecasts[v][t]))),

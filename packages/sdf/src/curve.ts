@@ -10,15 +10,15 @@ import {
   type Panel,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { checkMemory, featureCount, HELD, sdfDraw, type Draw } from './draw.js';
+import { checkMemory, featureCount, HELD_ESTIMATORS, sdfDraw, type Draw } from './draw.js';
 import type { MeanGap } from './metrics/mean-gap.js';
 import { averageOf } from './estimation/factor-history.js';
 import { averageWeights, describeHolding, type Holding, type Weights } from './metrics/holdings.js';
 import { compare, measure, type Comparison, type Measures, type Scoring } from './metrics/measures.js';
 import { eachDraw } from './progress.js';
-import { judgesOn, type Judges, type NamedAlpha, type References } from './metrics/references.js';
+import { makeEvaluators, type Evaluators, type NamedAlpha, type References } from './metrics/references.js';
 import { DENSE, SPARSE } from './estimation/rolling.js';
-import { Sample } from './panel/universe.js';
+import { Universe } from './panel/universe.js';
 import { worstOf, type Certificates, type Selection } from './metrics/support.js';
 import { curveSettings } from './settings.js';
 
@@ -80,13 +80,13 @@ function bands(draws: readonly Partial<Record<DrawMeasure, number | null>>[]): C
   return Object.fromEntries(entries);
 }
 
-function combine(tracks: Draw['tracks'], scoring: Scoring, judges: Judges): CurveStrategy {
+function combine(tracks: Draw['tracks'], scoring: Scoring, evaluators: Evaluators): CurveStrategy {
   const [{ estimator, complexity, features }] = tracks;
   const returns = [...averageOf(tracks.map((track) => track.returns))];
   const certificates = tracks.flatMap((track) => track.certificates ?? []);
   const measured = tracks.map((track) => ({
     ...measure(track.returns, scoring),
-    pricingError: judges.pricingError?.(track.returns) ?? track.pricingError,
+    pricingError: evaluators.pricingError?.(track.returns) ?? track.pricingError,
     ...track.selection,
     ...track.meanGap,
   }));
@@ -96,8 +96,8 @@ function combine(tracks: Draw['tracks'], scoring: Scoring, judges: Judges): Curv
     complexity,
     features,
     ...measure(returns, scoring),
-    pricingError: judges.pricingError?.(returns),
-    alpha: judges.alpha?.(returns),
+    pricingError: evaluators.pricingError?.(returns),
+    alpha: evaluators.alpha?.(returns),
     ...(certificates.length > 0 && { certificates: worstOf(certificates) }),
     overDraws: bands(measured),
     returns,
@@ -120,13 +120,13 @@ export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promis
   const settings = parseSettings(curveSettings, options);
   const top = Math.max(...settings.complexity);
   const features = featureCount(top, settings.window);
-  const sample = new Sample(panel, settings, 2);
-  const dates = panel.dates.slice(sample.first, sample.last + 1);
-  checkMemory(sample, features, dates.length, settings, options.drawsAtOnce);
-  const judges = judgesOn(dates, options);
+  const universe = new Universe(panel, settings, 2);
+  const dates = panel.dates.slice(universe.first, universe.last + 1);
+  checkMemory(universe, features, dates.length, settings, options.drawsAtOnce);
+  const evaluators = makeEvaluators(dates, options);
   const periods = [];
-  for (let t = sample.first - 1 - settings.window; t < sample.last; t++) {
-    periods.push(sample.earnings(t, sample.section(t)));
+  for (let t = universe.first - 1 - settings.window; t < universe.last; t++) {
+    periods.push(universe.nextReturns(t, universe.section(t)));
   }
 
   const draws = await (options.runDraws?.(settings.draws) ??
@@ -137,31 +137,31 @@ export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promis
     combine(
       draws.map(({ tracks }) => tracks[k]),
       scoring,
-      judges,
+      evaluators,
     ),
   );
   const [sparse, dense] = [SPARSE, DENSE].map((name) =>
     strategies.filter(({ estimator }) => estimator === name),
   );
-  const pairs = sparse.map((strategy, level): Pair => [strategy, dense[level]]);
-  const holdings = HELD.map((estimator, k) => {
+  const pairs = sparse.map((strategy, gridIndex): Pair => [strategy, dense[gridIndex]]);
+  const holdings = HELD_ESTIMATORS.map((estimator, k) => {
     const weights = draws[0].weights.map((_, t) =>
       averageWeights(
-        sample,
-        sample.first - 1 + t,
+        universe,
+        universe.first - 1 + t,
         draws.map((draw) => draw.weights[t][k]),
       ),
     );
     return {
       name: `${estimator}-c${top}`,
-      ...describeHolding(sample, weights, settings, frequency.periodsPerYear),
+      ...describeHolding(universe, weights, settings, frequency.periodsPerYear),
       weights,
     };
   });
   return {
     dates,
     frequency,
-    characteristics: sample.characteristics,
+    characteristics: universe.characteristics,
     assets: mean(periods.map(({ returns }) => returns.length)),
     missingReturns: sum(periods.map(({ missing }) => missing)),
     strategies,

@@ -8,19 +8,19 @@ import { FEATURE_PRECISION, RandomFeatures } from './features/random-features.js
 import { meanGaps } from './metrics/mean-gap.js';
 import { averageOf } from './estimation/factor-history.js';
 import { featureMaps } from './features/feature-maps.js';
-import { checkIn } from './progress.js';
+import { yieldProgress } from './progress.js';
 import { rankCharacteristics } from './features/ranks.js';
-import { DENSE, RollingSdf, SPARSE, type Estimators, type Fit } from './estimation/rolling.js';
-import { Sample } from './panel/universe.js';
-import { curveSettings, draw, MOST_FEATURES, type FeatureSettings } from './settings.js';
-import { trackOf, type Track } from './metrics/estimator-result.js';
+import { DENSE, RollingSdf, SPARSE, type Estimators, type WindowFit } from './estimation/rolling.js';
+import { Universe } from './panel/universe.js';
+import { curveSettings, draw, MAX_FEATURES, type FeatureSettings } from './settings.js';
+import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
 
 /** The estimators whose stock weights are worked out. */
-export const HELD = [SPARSE, DENSE];
+export const HELD_ESTIMATORS = [SPARSE, DENSE];
 
 export interface Draw {
   /** Every estimator at every complexity. */
-  tracks: (Track & { complexity: number; features: number })[];
+  tracks: (EstimatorResult & { complexity: number; features: number })[];
   /** At the highest complexity, on each date from the one before the first score to the last. */
   loadings: SparseVector[];
   /** Likewise: for each date, the weights of basis pursuit and of ridgeless on that date's assets. */
@@ -29,16 +29,16 @@ export interface Draw {
 
 export function featureCount(complexity: number, window: number): number {
   const features = Math.max(1, Math.round(complexity * window));
-  if (features <= MOST_FEATURES && features * window <= 2e8) return features;
+  if (features <= MAX_FEATURES && features * window <= 2e8) return features;
   throw new InputError(
     `A \`complexity\` of ${complexity} with a \`window\` of ${window} is ${features} features. The limit is ` +
-      `${Math.min(MOST_FEATURES, Math.floor(2e8 / window))} for that window. Lower either.`,
+      `${Math.min(MAX_FEATURES, Math.floor(2e8 / window))} for that window. Lower either.`,
   );
 }
 
 /** Each draw holds its factors' history, a window of them in float64, its frequencies and a copy of the panel. */
 export function checkMemory(
-  sample: Sample,
+  universe: Universe,
   features: number,
   periods: number,
   settings: FeatureSettings,
@@ -47,8 +47,8 @@ export function checkMemory(
   const { window, featureMap } = settings;
   const map = featureMaps[featureMap];
   const perFeature =
-    4 * (periods + window) + 8 * window + (12 * sample.characteristics.length * map.angles) / map.features;
-  const panel = sum(sample.panel.sections.map(({ values }) => values.byteLength));
+    4 * (periods + window) + 8 * window + (12 * universe.characteristics.length * map.angles) / map.features;
+  const panel = sum(universe.panel.sections.map(({ values }) => values.byteLength));
   requireMemory(
     draws * (features * perFeature + panel),
     draws > 1 ? `Running ${draws} draws of ${features} features at once` : `A draw of ${features} features`,
@@ -57,7 +57,7 @@ export function checkMemory(
 }
 
 interface Pass {
-  sizes: number[];
+  counts: number[];
   draw: number;
   /** The positions of the first and the last date on which to fit. */
   first: number;
@@ -67,23 +67,28 @@ interface Pass {
 }
 
 /** On each date: fit, form weights, and only then learn the next period's factor returns. */
-export async function roll(sample: Sample, pass: Pass, settings: FeatureSettings & Estimators, job: Job) {
-  const { sizes, draw, first, last, known } = pass;
-  const characteristics = sample.characteristics.length;
-  const shape = { features: sizes[sizes.length - 1], characteristics, portfolios: HELD.length, draw };
-  checkMemory(sample, shape.features, last - first, settings);
+export async function roll(universe: Universe, pass: Pass, settings: FeatureSettings & Estimators, job: Job) {
+  const { counts, draw, first, last, known } = pass;
+  const characteristics = universe.characteristics.length;
+  const shape = {
+    features: counts[counts.length - 1],
+    characteristics,
+    portfolios: HELD_ESTIMATORS.length,
+    draw,
+  };
+  checkMemory(universe, shape.features, last - first, settings);
   const features = new RandomFeatures({ ...settings, ...shape });
-  const rolling = new RollingSdf(sizes, settings, FEATURE_PRECISION);
-  const dates: { fits: Fit[]; held: Fit[]; weights: Float32Array[] }[] = [];
+  const rolling = new RollingSdf(counts, settings, FEATURE_PRECISION);
+  const dates: { fits: WindowFit[]; held: WindowFit[]; weights: Float32Array[] }[] = [];
   const start = first - settings.window;
   try {
     for (let t = start; t <= last; t++) {
-      await checkIn(job, { stage: sample.panel.dates[t], done: t - start, total: last - start + 1 });
-      const section = sample.section(t);
-      const fit = (level: number) => (t < first ? [] : rolling.fit(level, sample.panel.dates[t]));
-      const top = fit(sizes.length - 1);
-      const held = top.slice(0, HELD.length);
-      const returns = t < known ? sample.earnings(t, section).returns : undefined;
+      await yieldProgress(job, { stage: universe.panel.dates[t], done: t - start, total: last - start + 1 });
+      const section = universe.section(t);
+      const fit = (gridIndex: number) => (t < first ? [] : rolling.fit(gridIndex, universe.panel.dates[t]));
+      const top = fit(counts.length - 1);
+      const held = top.slice(0, HELD_ESTIMATORS.length);
+      const returns = t < known ? universe.nextReturns(t, section).returns : undefined;
       // The lower levels are fitted on this thread while the others make a start on the features.
       const [{ factors, weights }, lower] = await Promise.all([
         features.apply(
@@ -91,7 +96,7 @@ export async function roll(sample: Sample, pass: Pass, settings: FeatureSettings
           returns ?? new Float64Array(section.members.length),
           held.map((heldFit) => rolling.loadings(heldFit)),
         ),
-        setImmediate().then(() => sizes.slice(1).flatMap((_, level) => fit(level))),
+        setImmediate().then(() => counts.slice(1).flatMap((_, gridIndex) => fit(gridIndex))),
       ]);
       if (returns) rolling.history.add(factors);
       if (t >= first) dates.push({ fits: [...lower, ...top], held, weights });
@@ -108,26 +113,26 @@ const drawSettings = curveSettings.extend({ draw });
 export async function sdfDraw(panel: Panel, options: z.input<typeof drawSettings> & Job = {}): Promise<Draw> {
   const settings = parseSettings(drawSettings, options);
   const grid = [...new Set(settings.complexity)].sort((a, b) => a - b);
-  const sizes = grid.map((complexity) => featureCount(complexity, settings.window));
-  const sample = new Sample(panel, settings, 2);
+  const counts = grid.map((complexity) => featureCount(complexity, settings.window));
+  const universe = new Universe(panel, settings, 2);
   const pass = {
-    sizes,
+    counts,
     draw: settings.draw,
-    first: sample.first - 1,
-    last: sample.lastFormed,
-    known: sample.last,
+    first: universe.first - 1,
+    last: universe.lastFormed,
+    known: universe.last,
   };
-  const { rolling, dates } = await roll(sample, pass, settings, options);
+  const { rolling, dates } = await roll(universe, pass, settings, options);
 
   const scored = rolling.history.rows.slice(settings.window);
-  const pricingErrors = ownPricingErrors(scored, sizes, FEATURE_PRECISION);
+  const pricingErrors = ownPricingErrors(scored, counts, FEATURE_PRECISION);
   const meanGapOf = meanGaps(rolling.history, averageOf(scored));
-  const tracks = dates[0].fits.map(({ level }, k) => {
+  const tracks = dates[0].fits.map(({ gridIndex }, k) => {
     const outcomes = dates
       .slice(0, scored.length)
       .map(({ fits }) => ({ fit: fits[k], payoff: rolling.payoff(fits[k]), meanGap: meanGapOf(fits[k]) }));
-    const track = trackOf(outcomes, pricingErrors[level], settings.supportThreshold);
-    return { ...track, complexity: grid[level], features: sizes[level] };
+    const track = summarise(outcomes, pricingErrors[gridIndex], settings.supportThreshold);
+    return { ...track, complexity: grid[gridIndex], features: counts[gridIndex] };
   });
   return {
     tracks,

@@ -6,16 +6,16 @@ import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
 import { compare, measure, type Comparison, type Measures } from './metrics/measures.js';
 import {
   FILE_PRECISION,
-  judgesOn,
+  makeEvaluators,
   type FactorReturns,
   type NamedAlpha,
   type References,
 } from './metrics/references.js';
 import { fitSettings } from './settings.js';
-import { pick, rollStretch, stretchesOf } from './estimation/unbalanced.js';
-import { trackOf, type Track } from './metrics/estimator-result.js';
+import { pick, fitBalancedRun, balancedRuns } from './estimation/unbalanced.js';
+import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
 
-export interface FittedSdf extends Measures, Omit<Track, 'estimator'> {
+export interface FittedSdf extends Measures, Omit<EstimatorResult, 'estimator'> {
   name: string;
   alpha?: NamedAlpha;
   /** One for each date in `formed`, with an entry for every factor. */
@@ -71,27 +71,25 @@ export async function fitSdf(
     2,
   );
   const dates = table.dates.slice(first, last + 1);
-  const judges = judgesOn(dates, options);
-  const pricingError = judges.pricingError ?? ownPricingError(table.returns.slice(first, last + 1));
+  const evaluators = makeEvaluators(dates, options);
+  const pricingError = evaluators.pricingError ?? ownPricingError(table.returns.slice(first, last + 1));
 
-  const windows: Awaited<ReturnType<typeof rollStretch>> = [];
-  for (const stretch of stretchesOf(table, window, first - 1, last)) {
+  const windows: Awaited<ReturnType<typeof fitBalancedRun>> = [];
+  for (const run of balancedRuns(table, window, first - 1, last)) {
     const { signal, onProgress } = options;
-    windows.push(
-      ...(await rollStretch(table, stretch, { first, last }, { ...settings, signal, onProgress })),
-    );
+    windows.push(...(await fitBalancedRun(table, run, { first, last }, { ...settings, signal, onProgress })));
   }
 
   const frequency = frequencyOf(table);
   const scoring = { ...settings, ...frequency };
   const strategies = windows[0].outcomes.map((_, k): FittedSdf => {
     const outcomes = windows.slice(0, dates.length).map(({ outcomes }) => outcomes[k]);
-    const { estimator: name, ...track } = trackOf(outcomes, pricingError, settings.supportThreshold);
+    const { estimator: name, ...track } = summarise(outcomes, pricingError, settings.supportThreshold);
     return {
       name,
       ...measure(track.returns, scoring),
       ...track,
-      alpha: judges.alpha?.(track.returns),
+      alpha: evaluators.alpha?.(track.returns),
       loadings: windows.map(({ loadings }) => loadings[k]),
     };
   });

@@ -1,10 +1,10 @@
 import { parseSettings, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { RandomFeatures } from './features/random-features.js';
-import { checkIn } from './progress.js';
+import { yieldProgress } from './progress.js';
 import { rankCharacteristics } from './features/ranks.js';
 import type { FactorReturns } from './metrics/references.js';
-import { Sample } from './panel/universe.js';
+import { Universe } from './panel/universe.js';
 import { factorSettings } from './settings.js';
 
 /** The name of the pth managed factor, counting from 0. Zeros in front keep the names in order when sorted. */
@@ -16,16 +16,16 @@ export async function managedFactors(
   options: z.input<typeof factorSettings> & Job = {},
 ): Promise<FactorReturns> {
   const settings = parseSettings(factorSettings, options);
-  const sample = new Sample(panel, settings, 0);
-  const start = sample.first - settings.window;
-  const dates = panel.dates.slice(start, sample.last + 1);
-  const features = new RandomFeatures({ ...settings, characteristics: sample.characteristics.length });
+  const universe = new Universe(panel, settings, 0);
+  const start = universe.first - settings.window;
+  const dates = panel.dates.slice(start, universe.last + 1);
+  const features = new RandomFeatures({ ...settings, characteristics: universe.characteristics.length });
   const returns: Float64Array[] = [];
   try {
     for (const [k, date] of dates.entries()) {
-      await checkIn(options, { stage: date, done: k, total: dates.length });
-      const section = sample.section(start + k - 1);
-      const earned = sample.earnings(start + k - 1, section).returns;
+      await yieldProgress(options, { stage: date, done: k, total: dates.length });
+      const section = universe.section(start + k - 1);
+      const earned = universe.nextReturns(start + k - 1, section).returns;
       returns.push(new Float64Array((await features.apply(rankCharacteristics(section), earned)).factors));
     }
   } finally {

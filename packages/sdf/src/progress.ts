@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Job, Progress } from '@factorlab/core';
 
 /** Lets a signal arrive, stops if one has, and reports progress. */
-export async function checkIn({ signal, onProgress }: Job, progress: Progress): Promise<void> {
+export async function yieldProgress({ signal, onProgress }: Job, progress: Progress): Promise<void> {
   await setImmediate();
   signal?.throwIfAborted();
   onProgress?.(progress);

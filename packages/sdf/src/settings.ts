@@ -2,7 +2,7 @@ import { basisPointsSchema, periodSchema, seedSchema } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
-export const MOST_FEATURES = 1_000_000;
+export const MAX_FEATURES = 1_000_000;
 
 const penalties = z.array(z.number().positive());
 
@@ -71,7 +71,7 @@ const draws = z.int().min(1).max(1000).default(20).describe('Independent draws o
 const complexity = z.number().positive();
 
 export const factorSettings = featureSettings.extend({
-  features: z.int().min(1).max(MOST_FEATURES).default(600).describe('Number of managed factors'),
+  features: z.int().min(1).max(MAX_FEATURES).default(600).describe('Number of managed factors'),
   draw,
 });
 

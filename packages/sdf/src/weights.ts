@@ -7,10 +7,10 @@ import {
   type Panel,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { featureCount, HELD, roll } from './draw.js';
+import { featureCount, HELD_ESTIMATORS, roll } from './draw.js';
 import { averageWeights, type Weights } from './metrics/holdings.js';
 import { eachDraw } from './progress.js';
-import { Sample } from './panel/universe.js';
+import { Universe } from './panel/universe.js';
 import { weightSettings } from './settings.js';
 
 /**
@@ -23,26 +23,26 @@ export async function sdfWeights(
 ): Promise<(Weights & { name: string })[]> {
   const settings = parseSettings(weightSettings, options);
   const { date, complexity, window } = settings;
-  const sizes = [featureCount(complexity, window)];
-  const sample = new Sample(panel, settings, 0);
+  const counts = [featureCount(complexity, window)];
+  const universe = new Universe(panel, settings, 0);
   const latest = latestSection(panel);
   const formable = panel.dates.slice(0, latest + 1);
   const t = date === undefined ? latest : formable.findLastIndex((day) => comparePeriod(day, date) === 0);
-  if (t < sample.first - 1) {
+  if (t < universe.first - 1) {
     throw new InputError(
-      `No weights can be formed on ${date ?? 'the latest date'}. Set \`date\` to one of the panel's, from ${panel.dates[sample.first - 1]} to ${panel.dates[latest]}.`,
+      `No weights can be formed on ${date ?? 'the latest date'}. Set \`date\` to one of the panel's, from ${panel.dates[universe.first - 1]} to ${panel.dates[latest]}.`,
     );
   }
 
   const estimators = { ...settings, ridge: [], lasso: [], components: [] };
   const draws = await eachDraw(settings.draws, options, async (draw, job) => {
-    const { dates } = await roll(sample, { sizes, draw, first: t, last: t, known: t }, estimators, job);
+    const { dates } = await roll(universe, { counts, draw, first: t, last: t, known: t }, estimators, job);
     return dates[0].weights;
   });
-  return HELD.map((estimator, k) => ({
+  return HELD_ESTIMATORS.map((estimator, k) => ({
     name: `${estimator}-c${complexity}`,
     ...averageWeights(
-      sample,
+      universe,
       t,
       draws.map((weights) => weights[k]),
     ),

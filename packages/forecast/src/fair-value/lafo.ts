@@ -21,42 +21,42 @@ function filtersOf(loss: Loss) {
 }
 
 /** The filter applied to the values that end at each row. */
-const applied = (filter: Float64Array, values: Float64Array) =>
+const convolve = (filter: Float64Array, values: Float64Array) =>
   values.map((_, t) =>
     t < filter.length - 1 ? NaN : dot(filter, values, filter.length, 0, t + 1 - filter.length),
   );
 
 /** Each row's LAFO loss. */
-export function lafoLosses(prices: Float64Array, gap: Float64Array, loss: Loss): Float64Array {
+export function lafoLosses(prices: Float64Array, deviation: Float64Array, loss: Loss): Float64Array {
   const { trend, rough } = filtersOf(loss);
-  const roughness = applied(
+  const roughness = convolve(
     rough,
-    prices.map((price, t) => price - gap[t]),
+    prices.map((price, t) => price - deviation[t]),
   );
-  return applied(trend, gap).map((drift, t) => drift ** 2 + roughness[t] ** 2);
+  return convolve(trend, deviation).map((drift, t) => drift ** 2 + roughness[t] ** 2);
 }
 
 /** The price less each of the `lookback` - 1 before it. Any filter whose weights add up to 1 has a mix as its gap. */
-const changesOf = (prices: Float64Array, lookback: number) =>
+const lagDifferences = (prices: Float64Array, lookback: number) =>
   Array.from({ length: lookback - 1 }, (_, j) => prices.map((price, t) => price - prices[t - j - 1]));
 
 function mixOf(changes: Float64Array[], weights: Float64Array): Float64Array {
-  const gap = new Float64Array(changes[0].length);
-  changes.forEach((change, j) => axpy(gap, weights[j], change));
-  return gap;
+  const deviation = new Float64Array(changes[0].length);
+  changes.forEach((change, j) => axpy(deviation, weights[j], change));
+  return deviation;
 }
 
-export const movingAverageGap = (prices: Float64Array, lookback: number) =>
-  mixOf(changesOf(prices, lookback), new Float64Array(lookback).fill(1 / lookback));
+export const movingAverageDeviation = (prices: Float64Array, lookback: number) =>
+  mixOf(lagDifferences(prices, lookback), new Float64Array(lookback).fill(1 / lookback));
 
 /** The linear filter with the least loss on the rows before `split`. The loss is quadratic, so it is exact. */
-export function linearGap(prices: Float64Array, split: number, settings: LafoSettings): Float64Array {
+export function linearDeviation(prices: Float64Array, split: number, settings: LafoSettings): Float64Array {
   const { trend, rough } = filtersOf(settings);
   const first = settings.lookback - 1 + reachOf(settings);
   const count = split - first;
   const trained = (filter: Float64Array, values: Float64Array) =>
-    applied(filter, values.subarray(0, split)).subarray(first);
-  const changes = changesOf(prices, settings.lookback);
+    convolve(filter, values.subarray(0, split)).subarray(first);
+  const changes = lagDifferences(prices, settings.lookback);
   const columns = new Float64Array(changes.length * 2 * count);
   changes.forEach((change, j) => {
     columns.set(trained(trend, change), 2 * j * count);
@@ -68,14 +68,14 @@ export function linearGap(prices: Float64Array, split: number, settings: LafoSet
 }
 
 /** Consecutive rows in one step of training. */
-export const STRETCH = 128;
+export const BATCH_SIZE = 128;
 const LEARNING_RATE = 0.003;
 
 /**
  * A tanh layer and a linear one, on the latest returns, added to `base`: the linear filter's gap. It starts as that
  * filter and is trained by Adam on stretches of the rows before `split`, so it is asked only for what is not linear.
  */
-export async function networkGap(
+export async function networkDeviation(
   prices: Float64Array,
   base: Float64Array,
   split: number,
@@ -85,17 +85,17 @@ export async function networkGap(
   const { compile, tf } = await import('@factorlab/tensor');
   const { lookback, hidden, steps, seed } = settings;
   const { trend, rough } = filtersOf(settings);
-  const [first, length] = [lookback - 1, STRETCH + reachOf(settings)];
+  const [first, length] = [lookback - 1, BATCH_SIZE + reachOf(settings)];
   const returns = prices.map((price, t) => price - prices[t - 1]);
   const unit = Math.sqrt(dot(returns, returns, split - 1, 1, 1) / (split - 1));
   const banded = (filter: Float64Array) =>
-    Array.from({ length: STRETCH }, (_, t) => Array.from({ length }, (_, i) => filter[i - t] ?? 0));
+    Array.from({ length: BATCH_SIZE }, (_, t) => Array.from({ length }, (_, i) => filter[i - t] ?? 0));
 
   // The first layer's weights, with its biases as the last row, and then the second layer's.
   const size = lookback * hidden;
   const program = await compile(
     { inputs: { weights: [size + hidden], x: [length, lookback], gap: [length, 1], fair: [length, 1] } },
-    ({ weights, x, gap, fair }) => {
+    ({ weights, x, gap: deviation, fair }) => {
       const layers = (all: typeof weights) => {
         const [inner, outer] = tf.split(all, [size, hidden]);
         return tf.matMul(
@@ -106,7 +106,7 @@ export async function networkGap(
       const loss = (all: typeof weights) => {
         const extra = layers(all);
         const parts = [
-          tf.matMul(banded(trend), tf.add(gap, extra)),
+          tf.matMul(banded(trend), tf.add(deviation, extra)),
           tf.matMul(banded(rough), tf.sub(fair, extra)),
         ];
         return tf.sum(tf.add(tf.square(parts[0]), tf.square(parts[1])));
@@ -123,9 +123,9 @@ export async function networkGap(
     for (let i = 0; i < length; i++) {
       for (let j = 0; j < first; j++) x[i * lookback + j] = (returns[start + i - j] ?? 0) / unit;
     }
-    const gap = tabulate(length, (i) => base[start + i] / unit || 0);
-    const fair = gap.map((value, i) => (prices[start + i] - prices[start]) / unit - value || 0);
-    return program.run({ weights, x, gap, fair });
+    const deviation = tabulate(length, (i) => base[start + i] / unit || 0);
+    const fair = deviation.map((value, i) => (prices[start + i] - prices[start]) / unit - value || 0);
+    return program.run({ weights, x, gap: deviation, fair });
   }
 
   try {
@@ -142,12 +142,12 @@ export async function networkGap(
       });
       onProgress?.({ stage: 'training', done: step, total: steps });
     }
-    const gap = base.slice();
-    for (let start = first; start < gap.length; start += length) {
+    const deviation = base.slice();
+    for (let start = first; start < deviation.length; start += length) {
       const { extra } = await runFrom(start);
-      axpy(gap.subarray(start, start + length), unit, Float64Array.from(extra));
+      axpy(deviation.subarray(start, start + length), unit, Float64Array.from(extra));
     }
-    return gap;
+    return deviation;
   } finally {
     await program.dispose();
   }

@@ -13,7 +13,14 @@ import {
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { compareAll, type Comparison } from '../stats/diebold-mariano.js';
-import { lafoLosses, linearGap, movingAverageGap, networkGap, reachOf, STRETCH } from './lafo.js';
+import {
+  lafoLosses,
+  linearDeviation,
+  movingAverageDeviation,
+  networkDeviation,
+  reachOf,
+  BATCH_SIZE,
+} from './lafo.js';
 import { checkPrices, type PriceData, type Series } from '../series.js';
 import { fairValueSettings, type Engine } from '../settings.js';
 
@@ -43,9 +50,9 @@ export interface FairValueResult {
 }
 
 /** Sells above the band and buys below it, and holds until the gap closes. Where there is no gap, nothing is held. */
-export function positionsOf(gap: Float64Array, band: number): Float64Array {
+export function positionsOf(deviation: Float64Array, band: number): Float64Array {
   let held = 0;
-  return gap.map((value) => {
+  return deviation.map((value) => {
     if (Math.abs(value) > band) held = -Math.sign(value);
     else if (!(held * value < 0)) held = 0;
     return held;
@@ -61,9 +68,9 @@ export async function fairValue(
   const prices = checkPrices(data);
   const split = Math.floor(settings.trainShare * prices.length);
   const first = settings.lookback + reachOf(settings);
-  if (split < first + STRETCH) {
+  if (split < first + BATCH_SIZE) {
     throw new InputError(
-      `The filters need ${first + STRETCH} bars to fit on, but have ${split}. Give more bars, or lower \`lookback\` and \`average\`.`,
+      `The filters need ${first + BATCH_SIZE} bars to fit on, but have ${split}. Give more bars, or lower \`lookback\` and \`average\`.`,
     );
   }
   if (prices.subarray(0, split).every((price) => price === prices[0])) {
@@ -72,30 +79,31 @@ export async function fairValue(
   const periodsPerYear = settings.periodsPerYear ?? inferFrequency(data.dates).periodsPerYear;
   const inPoints = (values: ArrayLike<number>) =>
     Float64Array.from(values, (value) => 1e4 * Math.log(value / prices[0]));
-  const level = inPoints(prices);
+  const logPrices = inPoints(prices);
   const bars = [...prices.keys()];
   const [train, test] = [bars.slice(first, split), bars.slice(split)];
 
-  const linear = { name: 'linear-lafo', values: linearGap(level, split, settings) };
+  const linear = { name: 'linear-lafo', values: linearDeviation(logPrices, split, settings) };
   const others = [
-    { name: 'network', values: await networkGap(level, linear.values, split, settings, options) },
-    { name: 'moving-average', values: movingAverageGap(level, settings.lookback) },
+    { name: 'network', values: await networkDeviation(logPrices, linear.values, split, settings, options) },
+    { name: 'moving-average', values: movingAverageDeviation(logPrices, settings.lookback) },
     ...(data.forecasts ?? []).map(({ name, values }) => ({
       name,
-      values: inPoints(values).map((fair, t) => (Number.isFinite(fair) ? level[t] - fair : NaN)),
+      values: inPoints(values).map((fair, t) => (Number.isFinite(fair) ? logPrices[t] - fair : NaN)),
     })),
   ];
-  const lossesOf = (gap: ArrayLike<number>) => lafoLosses(level, Float64Array.from(gap), settings);
+  const lossesOf = (deviation: ArrayLike<number>) =>
+    lafoLosses(logPrices, Float64Array.from(deviation), settings);
   const comparisons = compareAll(others, linear, test, lossesOf, 2 * (first - 1));
 
   function trade({ name, values }: Series) {
-    const [gap, losses] = [Float64Array.from(values), lossesOf(values)];
+    const [deviation, losses] = [Float64Array.from(values), lossesOf(values)];
     const covered = (rows: number[]) => rows.filter((t) => Number.isFinite(losses[t]));
     const hasTraining = covered(train).length === train.length;
     // A model that was given only for the test bars borrows the linear filter's band.
     const band =
-      settings.entry * standardDeviation((hasTraining ? gap : linear.values).subarray(first, split));
-    const held = positionsOf(gap, band);
+      settings.entry * standardDeviation((hasTraining ? deviation : linear.values).subarray(first, split));
+    const held = positionsOf(deviation, band);
     const traded = held.map((_, t) => Math.abs(held[t - 1] - held[t - 2]));
     const gross = prices.map((price, t) => held[t - 1] * (price / prices[t - 1] - 1));
     const net = gross.map((value, t) => value - (traded[t] * settings.cost) / 1e4);
@@ -112,7 +120,7 @@ export async function fairValue(
       name,
       ...score(covered(test)),
       inSample: hasTraining ? score(train) : null,
-      fairValues: test.map((t) => prices[t] * Math.exp(-gap[t] / 1e4)),
+      fairValues: test.map((t) => prices[t] * Math.exp(-deviation[t] / 1e4)),
       returns: test.map((t) => net[t]),
     };
     return { strategy, net, rows: covered(test) };

@@ -87,7 +87,7 @@ export function flowImbalance(
 }
 
 /** The spread less its mean so far that day (UTC), over its standard deviation so far. */
-export function standardSpread({ times, bid, ask }: Book): Float64Array {
+export function standardisedSpread({ times, bid, ask }: Book): Float64Array {
   let [day, count, centre, squares] = [NaN, 0, 0, 0];
   return tabulate(times.length, (i) => {
     if (Math.floor(times[i] / DAY) !== day)

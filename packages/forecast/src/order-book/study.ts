@@ -6,7 +6,7 @@ import {
   checkFeed,
   depthImbalance,
   flowImbalance,
-  standardSpread,
+  standardisedSpread,
   type Book,
   type Orders,
 } from './imbalance.js';
@@ -51,7 +51,7 @@ export interface BookResult {
 }
 
 type Settings = z.output<typeof bookSettings>;
-const FEWEST_MOVES = 20;
+const MIN_MOVES = 20;
 
 /** The move of a linear model when its terms take these values. A term that is not named is 0. */
 export function fittedMove(
@@ -94,7 +94,7 @@ function observe({ book, orders }: BookData, { horizon, levels, flowWindow, smoo
     deeper: Array.from({ length: depth - 1 }, (_, j) =>
       column(`level ${j + 2}`, depthImbalance(book, j + 1, j + 2)),
     ),
-    spread: column('spread', standardSpread(book)),
+    spread: column('spread', standardisedSpread(book)),
     trailing: smoothed(false),
     centred: smoothed(true),
     sign: orders ? [column('sign', Array.from(orders.sizes, Math.sign), events)] : [],
@@ -106,7 +106,7 @@ function observe({ book, orders }: BookData, { horizon, levels, flowWindow, smoo
   };
 }
 
-function ownChances({ book, orders, forecasts = [] }: BookData, events: number[]): Series[] {
+function ownProbabilities({ book, orders, forecasts = [] }: BookData, events: number[]): Series[] {
   return forecasts.map(({ name, values }) => {
     if (values.length !== (orders ?? book).times.length || Array.from(values).some((p) => p < 0 || p > 1)) {
       throw new InputError(
@@ -128,9 +128,9 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
   const train = [...times.keys()].filter((k) => ends[k] <= times[split]);
   const test = [...times.keys()].slice(split);
   const [trainMoved, testMoved] = [train, test].map((rows) => rows.filter((k) => moves[k] !== 0));
-  if (Math.min(trainMoved.length, testMoved.length) < FEWEST_MOVES) {
+  if (Math.min(trainMoved.length, testMoved.length) < MIN_MOVES) {
     throw new InputError(
-      `The study needs ${FEWEST_MOVES} rows followed by a move of the mid price to fit on, and ${FEWEST_MOVES} to test on, but the ${data.book.times.length} snapshots give ${trainMoved.length} and ${testMoved.length}. Give a longer feed, or change \`horizon\`.`,
+      `The study needs ${MIN_MOVES} rows followed by a move of the mid price to fit on, and ${MIN_MOVES} to test on, but the ${data.book.times.length} snapshots give ${trainMoved.length} and ${testMoved.length}. Give a longer feed, or change \`horizon\`.`,
     );
   }
   const overlaps = asOf(times, ends).map((last, k) => last - k);
@@ -163,7 +163,7 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
     const coefficients = logistic(rose, columns, trainMoved);
     return { name, values: moves.map((_, k) => sigmoid(predictRow(coefficients, columns, k))) };
   });
-  const own = ownChances(data, seen.events);
+  const own = ownProbabilities(data, seen.events);
   const comparisons = compareAll(
     [classifiers[1], ...own],
     classifiers[0],

@@ -30,14 +30,14 @@ export function dieboldMariano(
   lags = neweyWestLags(losses.length),
 ): LossTest {
   const rows = losses.length;
-  const gaps = tabulate(rows, (t) => losses[t] - smallLosses[t]);
-  if (rows < 2 || smallLosses.length !== rows || !gaps.every(Number.isFinite)) {
+  const differential = tabulate(rows, (t) => losses[t] - smallLosses[t]);
+  if (rows < 2 || smallLosses.length !== rows || !differential.every(Number.isFinite)) {
     throw new InputError(
       'The test needs two series of finite losses, of the same length and at least 2 long.',
     );
   }
-  const difference = mean(gaps);
-  const influence = gaps.map((gap) => (gap - difference) / Math.sqrt(rows * (rows - 1)));
+  const difference = mean(differential);
+  const influence = differential.map((gap) => (gap - difference) / Math.sqrt(rows * (rows - 1)));
   const standardError = neweyWest(influence, lags);
   const margin = jStat.studentt.inv(0.975, rows - 1) * standardError;
   const [loss, smallLoss] = [mean(losses), mean(smallLosses)];
@@ -55,7 +55,7 @@ export function dieboldMariano(
   };
 }
 
-const FEWEST_SHARED = 4;
+const MIN_SHARED = 4;
 
 /** Tests each model against the small one, on those of `rows` where both have a loss. */
 export function compareAll(
@@ -63,7 +63,7 @@ export function compareAll(
   small: Series,
   rows: readonly number[],
   lossesOf: (values: ArrayLike<number>) => ArrayLike<number>,
-  fewestLags = 0,
+  minLags = 0,
 ): Comparison[] {
   const names = [small, ...models].map(({ name }) => name);
   const twice = names.find((name, i) => names.indexOf(name) < i);
@@ -76,13 +76,13 @@ export function compareAll(
   return models.map(({ name, values }) => {
     const losses = lossesOf(values);
     const shared = rows.filter((t) => Number.isFinite(losses[t] + smallLosses[t]));
-    if (shared.length < FEWEST_SHARED) {
+    if (shared.length < MIN_SHARED) {
       throw new InputError(
-        `${JSON.stringify(name)} can be scored on ${shared.length} of the ${rows.length} test rows, and a test takes ${FEWEST_SHARED}. Check the dates in \`forecasts\`.`,
+        `${JSON.stringify(name)} can be scored on ${shared.length} of the ${rows.length} test rows, and a test takes ${MIN_SHARED}. Check the dates in \`forecasts\`.`,
       );
     }
     const pick = (all: ArrayLike<number>) => shared.map((t) => all[t]);
-    const lags = Math.max(fewestLags, neweyWestLags(shared.length));
+    const lags = Math.max(minLags, neweyWestLags(shared.length));
     return { name, against: small.name, ...dieboldMariano(pick(losses), pick(smallLosses), lags) };
   });
 }

@@ -94,7 +94,7 @@ export function logistic(y: ArrayLike<number>, columns: readonly Series[], rows:
   for (let step = 0; step < 100; step++) {
     const chances = combine(slopes).map(sigmoid);
     const roots = chances.map((chance) => Math.sqrt(chance * (1 - chance)));
-    const curvature = gram(
+    const hessian = gram(
       tabulate(matrix.length, (i) => matrix[i] * roots[i % n]),
       size,
     );
@@ -103,10 +103,10 @@ export function logistic(y: ArrayLike<number>, columns: readonly Series[], rows:
       chances.map((chance, i) => y[rows[i]] - chance),
     );
     for (let j = 1; j < size; j++) {
-      curvature[j * size + j] += 1;
+      hessian[j * size + j] += 1;
       gradient[j] -= slopes[j];
     }
-    const move = solve(curvature, gradient);
+    const move = solve(hessian, gradient);
     axpy(slopes, 1, move);
     if (dot(move, gradient) < 1e-14 * n) return unscale(slopes);
   }

@@ -1,7 +1,7 @@
 // Draws of random features. Each has its own random stream, so they can be made in any batches, anywhere.
 import { axpy, mean, Random, standardDeviation, type Job } from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
-import { fitOf, scoreOf, type Fit, type TimingScore } from './scores.js';
+import { fitOf, scoreOf, type TimingFit, type TimingScore } from './scores.js';
 import type { Engine } from '../settings.js';
 import { isWide, pairedAngles, walkForward } from './walk-forward.js';
 
@@ -10,16 +10,16 @@ export interface DrawBatch {
   /** For each variant on the grid, then for each placebo: the sum over draws of each row's forecast. */
   sums: number[][];
   /** For each draw: the fit of each variant, and the full score of the one that the settings name. */
-  draws: { fits: Fit[]; score: TimingScore }[];
+  draws: { fits: TimingFit[]; score: TimingScore }[];
 }
 
 /** Independent normal returns with the real ones' mean and variance: nothing can predict them. */
 export function placeboTargets({ target, settings }: TimingProblem): Float64Array[] {
-  const [centre, spread] = [mean(target), standardDeviation(target)];
+  const [centre, std] = [mean(target), standardDeviation(target)];
   return Array.from({ length: settings.placebos }, (_, i) =>
     new Random(settings.seed, 'timing-placebo', i)
       .normals(target.length)
-      .map((score) => centre + spread * score),
+      .map((score) => centre + std * score),
   );
 }
 
@@ -31,11 +31,11 @@ export async function timingDraws(
   const { x, target, variants, headline, settings } = problem;
   const { model, window, expanding, bandwidth, seed } = settings;
   const [width, most] = [x.length / target.length, variants[variants.length - 1].features];
-  const products =
+  const gramKernel =
     model === 'rff' && !expanding && isWide(most, window)
-      ? await (await import('./gram-kernel.js')).compileProducts(window, width, { engine })
+      ? await (await import('./gram-kernel.js')).compileGramKernel(window, width, { engine })
       : undefined;
-  const walk = { x, target, window, expanding, variants, products, signal };
+  const walk = { x, target, window, expanding, variants, products: gramKernel, signal };
   const placebos = { of: headline, targets: placeboTargets(problem) };
 
   const sums = [...variants, ...placebos.targets].map(() => new Float64Array(target.length - window));
@@ -53,7 +53,7 @@ export async function timingDraws(
       onProgress?.({ stage: 'draws', done: draws.length, total: end - first });
     }
   } finally {
-    await products?.dispose();
+    await gramKernel?.dispose();
   }
   return { sums: sums.map((total) => [...total]), draws };
 }

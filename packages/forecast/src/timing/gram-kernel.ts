@@ -5,7 +5,7 @@
 // pair of rows is multiplied once, and one matrix product with the precisions gives its entry in every window.
 import { compile, tf } from '@factorlab/tensor';
 import type { Engine } from '../settings.js';
-import { kernelWeigher, type Weigher } from './ridge-smoother.js';
+import { kernelSmoother, type RidgeSmoother } from './ridge-smoother.js';
 
 /** Features in one run of the program. */
 const TILE = 2000;
@@ -14,9 +14,9 @@ const STRIP = 16;
 /** Float32 serves only where pivots stay above this share of the largest, so that its rounding is not magnified. */
 const TOLERANCE = 1e-3;
 /** Nor does it serve where the precisions' mean square exceeds this: small variances are lost to cancellation. */
-const MOST_PRECISION = 1e4;
+const MAX_PRECISION = 1e4;
 /** Nor where an input is larger than this, which leaves an angle too few digits. */
-const MOST_INPUT = 200;
+const MAX_INPUT = 200;
 
 /** Rows from `late`, each paired with the rows from `early`, and the windows that forecast the rows from `first`. */
 interface Block {
@@ -73,7 +73,7 @@ function precisionsOf(signals: tf.Tensor, used: tf.Tensor, window: number, span:
 }
 
 /** Compiles the products for a window and a number of inputs, of which the last is the constant 1. */
-export async function compileProducts(window: number, inputs: number, { engine }: Engine = {}) {
+export async function compileGramKernel(window: number, inputs: number, { engine }: Engine = {}) {
   const { span, rows, blocks, offsets, size } = layOut(window);
   const program = await compile(
     { inputs: { x: [rows, inputs], angles: [TILE, inputs], used: [TILE] } },
@@ -129,19 +129,19 @@ export async function compileProducts(window: number, inputs: number, { engine }
     },
 
     /** Weights for the window that begins at row `start`. There are none where float32 falls short. */
-    weigher(start: number): Weigher<Float64Array | undefined> {
+    smoother(start: number): RidgeSmoother<Float64Array | undefined> {
       const held = x.subarray(start * inputs, (start + window + 1) * inputs);
       const isSafe =
-        squares[start] <= MOST_PRECISION * count && held.every((value) => Math.abs(value) <= MOST_INPUT);
+        squares[start] <= MAX_PRECISION * count && held.every((value) => Math.abs(value) <= MAX_INPUT);
       if (!isSafe) return () => undefined;
       const entry = (i: number, j: number) =>
         totals[offsets[(start + i) * (window + 1) + i - j] + start + window];
-      const [among, between] = [new Float64Array(window * window), new Float64Array(window)];
+      const [kernel, crossKernel] = [new Float64Array(window * window), new Float64Array(window)];
       for (let i = 0; i < window; i++) {
-        for (let j = 0; j <= i; j++) among[i * window + j] = among[j * window + i] = entry(i, j);
-        between[i] = entry(window, i);
+        for (let j = 0; j <= i; j++) kernel[i * window + j] = kernel[j * window + i] = entry(i, j);
+        crossKernel[i] = entry(window, i);
       }
-      return kernelWeigher(among, between, TOLERANCE);
+      return kernelSmoother(kernel, crossKernel, TOLERANCE);
     },
   };
 }
@@ -150,4 +150,4 @@ function accumulate(totals: Float64Array, values: Float32Array): void {
   for (let i = 0; i < totals.length; i++) totals[i] += values[i];
 }
 
-export type Products = Awaited<ReturnType<typeof compileProducts>>;
+export type GramKernel = Awaited<ReturnType<typeof compileGramKernel>>;

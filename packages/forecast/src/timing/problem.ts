@@ -18,8 +18,8 @@ type Settings = z.output<typeof timingSettings> & { features: number; shrinkage:
 /** Rows that only serve to scale the later ones. */
 const WARM_UP = 36;
 const VOLATILITY_WINDOW = 12;
-const MOST_EXPANDING = 500;
-const MOST_ROWS = 30_000;
+const MAX_EXPANDING_FEATURES = 500;
+const MAX_ROWS = 30_000;
 
 export interface TimingProblem {
   settings: Settings;
@@ -54,9 +54,9 @@ function resolve(options: TimingOptions, predictors: number): Settings {
   const { model, expanding, features = expanding ? 200 : 12_000, featureGrid = [] } = settings;
   if (model === 'linear')
     return { ...settings, features: predictors, shrinkage: settings.shrinkage ?? 1, draws: 1 };
-  if (expanding && Math.max(features, ...featureGrid) > MOST_EXPANDING) {
+  if (expanding && Math.max(features, ...featureGrid) > MAX_EXPANDING_FEATURES) {
     throw new InputError(
-      `An expanding window takes up to ${MOST_EXPANDING} random features. Lower \`features\` and \`featureGrid\`, or let the window roll.`,
+      `An expanding window takes up to ${MAX_EXPANDING_FEATURES} random features. Lower \`features\` and \`featureGrid\`, or let the window roll.`,
     );
   }
   return { ...settings, features, shrinkage: settings.shrinkage ?? 1000 };
@@ -89,9 +89,9 @@ export function timingProblem(data: PredictionData, options: TimingOptions = {})
   const settings = resolve(options, data.predictors.length + 1);
   const { dates, target: returns, predictors, forecasts } = completeRows(data, settings.to);
   const length = dates.length - WARM_UP;
-  if (length <= settings.window || dates.length > MOST_ROWS) {
+  if (length <= settings.window || dates.length > MAX_ROWS) {
     throw new InputError(
-      `Timing takes more than ${WARM_UP} rows to scale the data plus ${settings.window} for the \`window\`, and at most ${MOST_ROWS} in all, but there are ${dates.length}.`,
+      `Timing takes more than ${WARM_UP} rows to scale the data plus ${settings.window} for the \`window\`, and at most ${MAX_ROWS} in all, but there are ${dates.length}.`,
     );
   }
   const columns = [...predictors, returns.map((_, t) => returns[t - 1] ?? NaN)].map(overExpandingSpread);
@@ -104,14 +104,14 @@ export function timingProblem(data: PredictionData, options: TimingOptions = {})
       `The 12 returns before ${dates[WARM_UP + t]} are all 0, so it cannot be scaled. Check \`target\`.`,
     );
   });
-  const scale = (values: ArrayLike<number>) => volatility.map((spread, t) => values[WARM_UP + t] / spread);
+  const scale = (values: ArrayLike<number>) => volatility.map((std, t) => values[WARM_UP + t] / std);
 
   const recency = tabulate(VOLATILITY_WINDOW, (k) => (k + 1) / 78);
   const momentum = tabulate(length, (t) => {
-    const spreads = Float64Array.from(columns, (column) =>
+    const stds = Float64Array.from(columns, (column) =>
       standardDeviation(column.subarray(WARM_UP + t - VOLATILITY_WINDOW, WARM_UP + t)),
     );
-    return (dot(recency, yearBefore(t)) * columns.length) / dot(spreads, spreads) || 0;
+    return (dot(recency, yearBefore(t)) * columns.length) / dot(stds, stds) || 0;
   });
 
   const variants = gridOf(settings);

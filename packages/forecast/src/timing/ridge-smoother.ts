@@ -3,7 +3,7 @@
 import { axpy, choleskySolver, gram, matVec, ridge, sum, transpose } from '@factorlab/core';
 
 /** The weights at a penalty on X'X, with or without an unpenalised intercept. */
-export type Weigher<Weights = Float64Array> = (penalty: number, intercept: boolean) => Weights;
+export type RidgeSmoother<Weights = Float64Array> = (penalty: number, intercept: boolean) => Weights;
 
 /** Below this share of the largest pivot, normal equations have lost too many of float64's digits. */
 const TOLERANCE = 1e-9;
@@ -12,15 +12,15 @@ const TOLERANCE = 1e-9;
  * Weights from the inner products among a window's rows, and between those and the row to forecast. There are none
  * if the penalised products are within `tolerance` of singular.
  */
-export function kernelWeigher(
-  among: Float64Array,
-  between: Float64Array,
+export function kernelSmoother(
+  kernel: Float64Array,
+  crossKernel: Float64Array,
   tolerance: number,
-): Weigher<Float64Array | undefined> {
-  const ones = new Float64Array(between.length).fill(1);
+): RidgeSmoother<Float64Array | undefined> {
+  const ones = new Float64Array(crossKernel.length).fill(1);
   function solveAt(penalty: number) {
-    const solve = choleskySolver(among, penalty, tolerance);
-    return { penalty, solve, plain: solve?.(between) };
+    const solve = choleskySolver(kernel, penalty, tolerance);
+    return { penalty, solve, plain: solve?.(crossKernel) };
   }
   let last: ReturnType<typeof solveAt> | undefined;
   return (penalty, intercept) => {
@@ -43,8 +43,8 @@ export function scalingOf(rows: readonly Float64Array[], count: number) {
     for (let j = 0; j < count; j++) scale[j] += (row[j] - centre[j]) ** 2;
   }
   for (let j = 0; j < count; j++) {
-    const spread = Math.sqrt(scale[j] / (rows.length - 1));
-    scale[j] = spread > 1e-12 * Math.abs(centre[j]) ? 1 / spread : 0;
+    const std = Math.sqrt(scale[j] / (rows.length - 1));
+    scale[j] = std > 1e-12 * Math.abs(centre[j]) ? 1 / std : 0;
   }
   return { centre, scale };
 }
@@ -64,7 +64,7 @@ export function rescale(
 }
 
 /** Solves in the space of the features, by normal equations where those are safe and otherwise by QR. */
-function featureWeigher(scaled: Float64Array, length: number): (penalty: number) => Float64Array {
+function primalSmoother(scaled: Float64Array, length: number): (penalty: number) => Float64Array {
   const count = scaled.length / (length + 1);
   const [past, present] = [scaled.subarray(0, -count), scaled.subarray(-count)];
   const columns = transpose(past, length);
@@ -76,7 +76,7 @@ function featureWeigher(scaled: Float64Array, length: number): (penalty: number)
 }
 
 /** Float64 weights for the last of `rows`, from the rows before it and their first `count` features. */
-export function exactWeigher(rows: readonly Float64Array[], count: number): Weigher {
+export function exactSmoother(rows: readonly Float64Array[], count: number): RidgeSmoother {
   const length = rows.length - 1;
   const { centre, scale } = scalingOf(rows.slice(0, -1), count);
   let uncentred: Float64Array | undefined;
@@ -85,15 +85,15 @@ export function exactWeigher(rows: readonly Float64Array[], count: number): Weig
   const byRows =
     count < length
       ? undefined
-      : kernelWeigher(gram(past(), length), matVec(past(), scaled().subarray(-count)), TOLERANCE);
+      : kernelSmoother(gram(past(), length), matVec(past(), scaled().subarray(-count)), TOLERANCE);
 
-  let plain: ReturnType<typeof featureWeigher> | undefined;
+  let plain: ReturnType<typeof primalSmoother> | undefined;
   let centred: typeof plain;
   return (penalty, intercept) => {
     const found = byRows?.(penalty, intercept);
     if (found) return found;
-    if (!intercept) return (plain ??= featureWeigher(scaled(), length))(penalty);
-    const weights = (centred ??= featureWeigher(rescale(rows, centre, scale), length))(penalty);
+    if (!intercept) return (plain ??= primalSmoother(scaled(), length))(penalty);
+    const weights = (centred ??= primalSmoother(rescale(rows, centre, scale), length))(penalty);
     const share = (1 - sum(weights)) / length;
     for (let i = 0; i < length; i++) weights[i] += share;
     return weights;

@@ -13,14 +13,15 @@ import type { TimingProblem } from './problem.js';
 import { tabulate } from '../series.js';
 
 /** Cheap enough to take for every draw at every point of the grid. */
-export interface Fit {
+export interface TimingFit {
   sharpe: number;
   /** Against a forecast of zero, so that bias counts. */
   rSquared: number;
   squaredBias: number;
 }
 
-export interface TimingScore extends Omit<Performance, 'sharpe'>, Omit<Fit, 'rSquared' | 'squaredBias'> {
+export interface TimingScore
+  extends Omit<Performance, 'sharpe'>, Omit<TimingFit, 'rSquared' | 'squaredBias'> {
   /** These four are `null` for a rule whose position is not a forecast. */
   rSquared: number | null;
   rSquaredOverMean: number | null;
@@ -54,7 +55,7 @@ export function sharpeOf({ settings, periodsPerYear }: TimingProblem, returns: F
   return (mean(returns) / standardDeviation(returns)) * Math.sqrt(periodsPerYear * population) || 0;
 }
 
-export function fitOf(problem: TimingProblem, forecast: Float64Array): Fit {
+export function fitOf(problem: TimingProblem, forecast: Float64Array): TimingFit {
   const { rows, target } = problem;
   const errors = errorsOf(problem, forecast);
   return {
@@ -89,11 +90,11 @@ export function scoreOf(problem: TimingProblem, forecast: Float64Array, isForeca
   const { sharpe, rSquared, squaredBias } = fitOf(problem, forecast);
   const ifForecast = (value: number) => (isForecast ? value : null);
 
-  const spread = standardDeviation(returns);
+  const std = standardDeviation(returns);
   const { alpha: intercept, standardError, betas } = factorAlpha(returns, [market]);
-  const residualSpread = standardDeviation(returns.map((value, i) => value - betas[0] * market[i]));
+  const residualStd = standardDeviation(returns.map((value, i) => value - betas[0] * market[i]));
   // Returns in units of volatility cannot be compounded, so wealth is followed at 10% volatility a year.
-  const tenPercent = returns.map((value) => (value * 0.1) / Math.sqrt(periodsPerYear) / spread || 0);
+  const tenPercent = returns.map((value) => (value * 0.1) / Math.sqrt(periodsPerYear) / std || 0);
   return {
     ...performance(returns, periodsPerYear),
     sharpe,
@@ -107,8 +108,7 @@ export function scoreOf(problem: TimingProblem, forecast: Float64Array, isForeca
     squaredBias: ifForecast(squaredBias),
     alpha: intercept,
     alphaStandardError: standardError,
-    informationRatio:
-      residualSpread > 1e-9 * spread ? (intercept / residualSpread) * Math.sqrt(periodsPerYear) : null,
+    informationRatio: residualStd > 1e-9 * std ? (intercept / residualStd) * Math.sqrt(periodsPerYear) : null,
     netSharpe: netSharpeOf(problem, forecast, returns),
   };
 }

@@ -13,7 +13,7 @@ const FIRST_WINDOW = 12;
  * On each row, the candidate whose squared error has been least so far. A tie goes to the later one.
  * The candidates forecast the last rows of the target.
  */
-export function pickForward(target: Float64Array, candidates: Float64Array[]): Float64Array {
+export function selectWalkForward(target: Float64Array, candidates: Float64Array[]): Float64Array {
   const losses = candidates.map(() => 0);
   return target.slice(-candidates[0].length).map((actual, i) => {
     const best = losses.lastIndexOf(Math.min(...losses));
@@ -30,5 +30,5 @@ export async function smallRidge({ x, target, settings }: TimingProblem, { signa
   const variants = grid.map((z) => ({ features, shrinkage: (z * PENALTY_ROWS) / window, intercept: true }));
   const { forecasts } = await walkForward({ x, target, window, expanding: true, variants, signal });
   const align = (forecast: Float64Array) => forecast.subarray(settings.window - window);
-  return { grid, forecasts: forecasts.map(align), walked: align(pickForward(target, forecasts)) };
+  return { grid, forecasts: forecasts.map(align), walked: align(selectWalkForward(target, forecasts)) };
 }

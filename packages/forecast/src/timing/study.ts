@@ -19,12 +19,12 @@ import {
   scoreOf,
   sharpeOf,
   timingReturns,
-  type Fit,
+  type TimingFit,
   type TimingScore,
 } from './scores.js';
 import { ascending, tabulate, type PredictionData, type Series } from '../series.js';
 import type { Engine } from '../settings.js';
-import { pickForward, smallRidge } from './small-ridge.js';
+import { selectWalkForward, smallRidge } from './small-ridge.js';
 import type { Variant } from './walk-forward.js';
 
 export interface TimingStrategy extends TimingScore {
@@ -41,7 +41,7 @@ export interface TimingResult {
   strategies: TimingStrategy[];
   /** The mean over draws of each draw's own score, beside which the strategy `timing` is the pooled forecast. */
   perDraw: Record<keyof TimingScore, number | null> & { sharpeSpread: number | null };
-  curves: (Variant & { complexity: number; pooled: Fit; perDraw: Fit })[];
+  curves: (Variant & { complexity: number; pooled: TimingFit; perDraw: TimingFit })[];
   /** `timing`, then each of the caller's forecasts, against the small ridge. Losses are squared errors. */
   comparisons: (Comparison & { sharpe: SharpeComparison })[];
   /** `timing` regressed on buy-and-hold and the momentum rule. */
@@ -130,7 +130,7 @@ export async function scoreTiming(
     strategies: [
       timing,
       strategy(intercept ? 'timing-no-intercept' : 'timing-intercept', twin),
-      strategy('timing-walk-forward', pickForward(target, alike)),
+      strategy('timing-walk-forward', selectWalkForward(target, alike)),
       inHindsight('timing-hindsight', alike, grid),
       strategy('small-ridge', small),
       inHindsight('small-ridge-hindsight', smalls.forecasts, smalls.grid),
@@ -146,7 +146,7 @@ export async function scoreTiming(
       ...variant,
       complexity: variant.features / window,
       pooled: fitOf(problem, pooled[v]),
-      perDraw: averageOf(draws.map(({ fits }) => fits[v])) as Fit,
+      perDraw: averageOf(draws.map(({ fits }) => fits[v])) as TimingFit,
     })),
     comparisons: compareWithSmall(problem, pooled[headline], small),
     overMomentum: factorAlpha(timing.returns, [held.returns, momentum.returns]),

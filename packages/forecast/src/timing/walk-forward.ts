@@ -1,8 +1,8 @@
 // Ridge forecasts that walk forward through time, over a grid of feature counts, penalties and intercepts.
 import { setImmediate } from 'node:timers/promises';
 import { dot, fourierAngles, matVec, type Random } from '@factorlab/core';
-import type { Products } from './gram-kernel.js';
-import { exactWeigher, type Weigher } from './ridge-smoother.js';
+import type { GramKernel } from './gram-kernel.js';
+import { exactSmoother, type RidgeSmoother } from './ridge-smoother.js';
 
 /** One model on the grid. Its penalty on X'X is `shrinkage` times the first window's length. */
 export interface Variant {
@@ -21,7 +21,7 @@ export interface Walk {
   variants: readonly Variant[];
   /** Without these, the features are the inputs themselves. */
   angles?: Float64Array;
-  products?: Products;
+  gramKernel?: GramKernel;
   /** Other targets, to be forecast by the variant at position `of`. */
   placebos?: { of: number; targets: readonly Float64Array[] };
   signal?: AbortSignal;
@@ -58,13 +58,13 @@ function exactWindows({ x, target, window, expanding, angles }: Walk, count: num
     for (const row of kept.keys()) if (row < start) kept.delete(row);
     const rows: Float64Array[] = [];
     for (let row = start; row <= t; row++) rows.push(featuresAt(row));
-    return exactWeigher(rows, count);
+    return exactSmoother(rows, count);
   };
 }
 
 /** Each variant's forecast of each row from `window` on, and the same for the placebos. */
 export async function walkForward(walk: Walk) {
-  const { x, target, window, variants, angles, products, placebos } = walk;
+  const { x, target, window, variants, angles, gramKernel, placebos } = walk;
   const blank = () => new Float64Array(target.length - window);
   const result = { forecasts: variants.map(blank), placebos: placebos?.targets.map(blank) ?? [] };
   const levels = [...new Set(variants.map(({ features }) => features))].map((count) => ({
@@ -73,26 +73,26 @@ export async function walkForward(walk: Walk) {
     members: [...variants.keys()].filter((v) => variants[v].features === count),
   }));
 
-  function record(t: number, members: number[], weigh: Weigher): void {
+  function record(t: number, members: number[], smoother: RidgeSmoother): void {
     for (const v of members) {
-      const weights = weigh(variants[v].shrinkage * window, variants[v].intercept);
+      const weights = smoother(variants[v].shrinkage * window, variants[v].intercept);
       const apply = (y: Float64Array) => dot(weights, y, weights.length, 0, t - weights.length);
       result.forecasts[v][t - window] = apply(target);
       if (v === placebos?.of) placebos.targets.forEach((y, i) => (result.placebos[i][t - window] = apply(y)));
     }
   }
 
-  const span = products?.span ?? 100;
+  const span = gramKernel?.span ?? 100;
   for (let first = window; first < target.length; first += span) {
     await setImmediate();
     walk.signal?.throwIfAborted();
-    products?.reset(x.subarray((first - window) * (x.length / target.length)));
+    gramKernel?.reset(x.subarray((first - window) * (x.length / target.length)));
     for (const { count, exactAt, members } of levels) {
-      const wide = angles && products && isWide(count, window);
-      if (wide) await products.extend(angles, count);
+      const wide = angles && gramKernel && isWide(count, window);
+      if (wide) await gramKernel.extend(angles, count);
       for (let t = first; t < Math.min(first + span, target.length); t++) {
-        const quick = wide ? products.weigher(t - first) : undefined;
-        let exact: Weigher | undefined;
+        const quick = wide ? gramKernel.smoother(t - first) : undefined;
+        let exact: RidgeSmoother | undefined;
         record(t, members, (...model) => quick?.(...model) ?? (exact ??= exactAt(t))(...model));
       }
     }

@@ -92,9 +92,9 @@ export async function simulateWeakSignals(
   const { simulations, simulatedRows: rows, simulatedPredictors: p, signalShare, density, seed } = settings;
   const tau = signalShare / (1 - signalShare);
   const fixed = new Random(seed, 'weak-covariance');
-  const spreads = tabulate(p, () => Math.sqrt(0.5 + fixed.uniform()));
+  const stds = tabulate(p, () => Math.sqrt(0.5 + fixed.uniform()));
   const root = pivotedGramSchmidt(fixed.normals(p * p), p, 0).basis.map(
-    (value, i) => value * spreads[Math.floor(i / p)],
+    (value, i) => value * stds[Math.floor(i / p)],
   );
 
   const samples: Record<'ridge' | 'lasso', number[]>[] = [];

@@ -33,23 +33,23 @@ export const ridgePath: Estimator = (x, y) => {
 export const lassoPath: Estimator = (x, y) => {
   const columns = transpose(x, y.length);
   return (penalty) => {
-    const slopes = new Float64Array(x.length / y.length);
-    if (penalty === 0) return slopes;
+    const coefficients = new Float64Array(x.length / y.length);
+    if (penalty === 0) return coefficients;
     const { indices, values } = lasso(columns, y, penalty * y.length);
-    indices.forEach((index, k) => (slopes[index] = values[k]));
-    return slopes;
+    indices.forEach((index, k) => (coefficients[index] = values[k]));
+    return coefficients;
   };
 };
 
 const leastSquaresPath: Estimator = (x, y) => () => ridge(x, y, 0, 1e-10).coefficients;
 
-interface Sample {
+interface TrainingSet {
   rows: Float64Array[];
   y: number[];
 }
 
 /** Standardises a sample on itself, and gives for each penalty a function that forecasts any row. */
-function fit(estimator: Estimator, { rows, y }: Sample) {
+function fit(estimator: Estimator, { rows, y }: TrainingSet) {
   const { centre, scale } = scalingOf(rows, rows[0].length);
   const level = mean(y);
   const path = estimator(
@@ -57,8 +57,8 @@ function fit(estimator: Estimator, { rows, y }: Sample) {
     Float64Array.from(y, (value) => value - level),
   );
   return (penalty: number) => {
-    const slopes = path(penalty);
-    return (row: Float64Array) => level + dot(slopes, rescale([row], centre, scale));
+    const coefficients = path(penalty);
+    return (row: Float64Array) => level + dot(coefficients, rescale([row], centre, scale));
   };
 }
 
@@ -66,7 +66,12 @@ function fit(estimator: Estimator, { rows, y }: Sample) {
 const PATIENCE = 5;
 
 /** The penalty, of a falling list, with the least squared error on held-out blocks of consecutive rows. */
-function crossValidate(estimator: Estimator, { rows, y }: Sample, penalties: Float64Array, folds: number) {
+function crossValidate(
+  estimator: Estimator,
+  { rows, y }: TrainingSet,
+  penalties: Float64Array,
+  folds: number,
+) {
   const count = Math.min(folds, rows.length);
   const blocks = Array.from({ length: count }, (_, k) => {
     const [start, end] = [k, k + 1].map((edge) => Math.floor((edge * rows.length) / count));
@@ -86,13 +91,13 @@ function crossValidate(estimator: Estimator, { rows, y }: Sample, penalties: Flo
 }
 
 /** Each model, and its penalties for a target of a given spread. No lasso slope survives a penalty of that spread. */
-const MODELS: { name: string; estimator: Estimator; penalties?: (spread: number) => Float64Array }[] = [
+const MODELS: { name: string; estimator: Estimator; penalties?: (std: number) => Float64Array }[] = [
   { name: 'least-squares', estimator: leastSquaresPath },
   { name: 'ridge', estimator: ridgePath, penalties: () => tabulate(29, (i) => 10 ** (3 - i / 4)) },
   {
     name: 'lasso',
     estimator: lassoPath,
-    penalties: (spread) => tabulate(25, (i) => spread * 10 ** (-i / 8)),
+    penalties: (std) => tabulate(25, (i) => std * 10 ** (-i / 8)),
   },
 ];
 
@@ -125,10 +130,10 @@ export async function weakSignals(
     options.signal?.throwIfAborted();
     const sample = { rows: rows.slice(0, start), y: [...target.subarray(0, start)] };
     const level = mean(sample.y);
-    const spread = Math.sqrt(mean(sample.y.map((value) => (value - level) ** 2)));
+    const std = Math.sqrt(mean(sample.y.map((value) => (value - level) ** 2)));
     zero.values.fill(level, start, end);
     MODELS.forEach(({ estimator, penalties }, m) => {
-      const penalty = penalties ? crossValidate(estimator, sample, penalties(spread), folds) : 0;
+      const penalty = penalties ? crossValidate(estimator, sample, penalties(std), folds) : 0;
       const predict = fit(estimator, sample)(penalty);
       for (let t = start; t < end; t++) models[m].values[t] = predict(rows[t]);
     });

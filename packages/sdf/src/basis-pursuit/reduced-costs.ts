@@ -1,13 +1,13 @@
 // A window of factor returns is stored one factor after another: factors x months.
 
 /** The inner product of `dual` with each listed factor. Nearly all of basis pursuit's time is spent here. */
-export function price(
+export function priceColumns(
   window: Float64Array,
   dual: Float64Array,
   factors: Int32Array,
   scores: Float64Array = new Float64Array(factors.length),
 ): Float64Array {
-  const months = dual.length;
+  const periods = dual.length;
   const last = factors.length - 1;
   const quarter = Math.ceil(factors.length / 4);
   // Four factors share each read of the dual. They lie far apart, so that memory feeds four streams at once.
@@ -15,15 +15,15 @@ export function price(
     const l = Math.min(k + quarter, last);
     const m = Math.min(l + quarter, last);
     const n = Math.min(m + quarter, last);
-    const a = factors[k] * months;
-    const b = factors[l] * months;
-    const c = factors[m] * months;
-    const d = factors[n] * months;
+    const a = factors[k] * periods;
+    const b = factors[l] * periods;
+    const c = factors[m] * periods;
+    const d = factors[n] * periods;
     let sumA = 0;
     let sumB = 0;
     let sumC = 0;
     let sumD = 0;
-    for (let t = 0; t < months; t++) {
+    for (let t = 0; t < periods; t++) {
       const y = dual[t];
       sumA += y * window[(a + t) | 0];
       sumB += y * window[(b + t) | 0];
@@ -39,7 +39,7 @@ export function price(
 }
 
 /** The position of the entry that is largest in absolute value. */
-export function peak(values: Float64Array): number {
+export function argMaxAbs(values: Float64Array): number {
   let best = 0;
   let top = -1;
   for (let i = 0; i < values.length; i++) {
@@ -51,11 +51,11 @@ export function peak(values: Float64Array): number {
   return best;
 }
 
-export function largestSize(values: Float64Array): number {
-  return Math.abs(values[peak(values)]);
+export function maxAbs(values: Float64Array): number {
+  return Math.abs(values[argMaxAbs(values)]);
 }
 
 /** 0, 1, ..., count - 1. */
-export function positions(count: number): Int32Array {
+export function range(count: number): Int32Array {
   return new Int32Array(count).map((_, i) => i);
 }

@@ -1,8 +1,8 @@
 import { axpy, matTVec, dot } from '@factorlab/core';
-import { peak, positions, price } from './reduced-costs.js';
+import { argMaxAbs, range, priceColumns } from './reduced-costs.js';
 
 /** A factor enters the basis if its score exceeds this. */
-export const OPTIMAL = 1 + 1e-9;
+export const MAX_SCORE = 1 + 1e-9;
 
 /**
  * The simplex method for: minimise |x|_1 subject to F x = target, with F stored as factors x months.
@@ -23,125 +23,125 @@ export class Simplex {
   readonly #direction: Float64Array;
   readonly #distance: Float64Array;
   /** Pivots left. It starts far above any need, and rules out an endless loop. */
-  #budget = 0;
+  #pivotsLeft = 0;
 
   private constructor(
     private readonly window: Float64Array,
-    private readonly months: number,
+    private readonly periods: number,
   ) {
-    const vector = () => new Float64Array(months);
+    const vector = () => new Float64Array(periods);
     [this.dual, this.#loadings, this.#signs] = [vector(), vector(), vector()];
     [this.#direction, this.#distance] = [vector(), vector()];
-    this.basis = new Int32Array(months).fill(-1);
-    this.#rows = positions(months);
-    this.#inverse = new Float64Array(months * months);
-    for (let i = 0; i < months; i++) this.#inverse[i * months + i] = 1;
+    this.basis = new Int32Array(periods).fill(-1);
+    this.#rows = range(periods);
+    this.#inverse = new Float64Array(periods * periods);
+    for (let i = 0; i < periods; i++) this.#inverse[i * periods + i] = 1;
   }
 
   /** Starts from the given factors, or returns undefined if they are nearly dependent. */
   static from(window: Float64Array, factors: Iterable<number> & { length: number }): Simplex | undefined {
     const simplex = new Simplex(window, factors.length);
     for (const factor of factors) {
-      const direction = simplex.#express(simplex.#column(factor), simplex.#direction);
+      const direction = simplex.#inBasis(simplex.#column(factor), simplex.#direction);
       const free = simplex.#distance;
       for (let i = 0; i < free.length; i++) free[i] = simplex.basis[i] < 0 ? direction[i] : 0;
-      const row = peak(free);
+      const row = argMaxAbs(free);
       if (free[row] === 0) return undefined;
-      simplex.#exchange(row, factor);
+      simplex.#updateInverse(row, factor);
     }
     return simplex.condition() < 1e10 ? simplex : undefined;
   }
 
   /** An estimate of the basis's condition number. */
   condition(): number {
-    const lengths = Array.from(this.basis, (_, i) => this.length(i));
+    const lengths = Array.from(this.basis, (_, i) => this.columnNorm(i));
     return Math.max(...lengths) * Math.sqrt(dot(this.#inverse, this.#inverse));
   }
 
   /** The Euclidean length of the returns of `basis[i]`. */
-  length(i: number): number {
+  columnNorm(i: number): number {
     const returns = this.#column(this.basis[i]);
     return Math.sqrt(dot(returns, returns));
   }
 
-  aimAt(target: Float64Array): void {
+  setTarget(target: Float64Array): void {
     this.#loadings.set(this.solve(target));
     this.#signs.set(this.#loadings.map((loading) => (loading < 0 ? -1 : 1)));
-    this.dual.set(matTVec(this.#inverse, this.#signs, this.months));
-    this.#budget = 1000 * this.months;
+    this.dual.set(matTVec(this.#inverse, this.#signs, this.periods));
+    this.#pivotsLeft = 1000 * this.periods;
   }
 
   /** The loadings of the basis that reach `target`, refined once to undo the drift of the inverse. */
   solve(target: Float64Array): Float64Array {
-    const loadings = this.#express(target);
-    axpy(loadings, 1, this.#express(this.residual(loadings, target)));
+    const loadings = this.#inBasis(target);
+    axpy(loadings, 1, this.#inBasis(this.residual(loadings, target)));
     return loadings;
   }
 
   residual(loadings: Float64Array, target: Float64Array): Float64Array {
     const residual = target.slice();
-    this.basis.forEach((factor, i) => axpy(residual, -loadings[i], this.window, factor * this.months));
+    this.basis.forEach((factor, i) => axpy(residual, -loadings[i], this.window, factor * this.periods));
     return residual;
   }
 
   /** Pivots until none of `factors` can lower the norm. Says whether it moved. */
-  improve(factors: Int32Array): boolean {
+  optimiseOver(factors: Int32Array): boolean {
     const scores = new Float64Array(factors.length);
-    const before = this.#budget;
-    for (; this.#budget > 0; this.#budget--) {
-      const best = peak(price(this.window, this.dual, factors, scores));
-      if (!(Math.abs(scores[best]) > OPTIMAL) || this.basis.includes(factors[best])) break;
-      this.#enter(factors[best], scores[best]);
+    const before = this.#pivotsLeft;
+    for (; this.#pivotsLeft > 0; this.#pivotsLeft--) {
+      const best = argMaxAbs(priceColumns(this.window, this.dual, factors, scores));
+      if (!(Math.abs(scores[best]) > MAX_SCORE) || this.basis.includes(factors[best])) break;
+      this.#pivot(factors[best], scores[best]);
     }
     // The basis should score exactly its signs.
-    const drift = price(this.window, this.dual, this.basis).map((score, i) => score - this.#signs[i]);
-    axpy(this.dual, -1, matTVec(this.#inverse, drift, this.months));
-    return this.#budget < before;
+    const drift = priceColumns(this.window, this.dual, this.basis).map((score, i) => score - this.#signs[i]);
+    axpy(this.dual, -1, matTVec(this.#inverse, drift, this.periods));
+    return this.#pivotsLeft < before;
   }
 
   /** Raises a factor's loading for as long as the norm falls, letting other loadings change sign on the way. */
-  #enter(factor: number, score: number): void {
-    const { months, dual } = this;
-    const [loadings, signs, distance] = [this.#loadings, this.#signs, this.#distance];
-    const direction = this.#express(this.#column(factor), this.#direction);
+  #pivot(factor: number, score: number): void {
+    const { periods, dual } = this;
+    const [loadings, signs, ratios] = [this.#loadings, this.#signs, this.#distance];
+    const direction = this.#inBasis(this.#column(factor), this.#direction);
     const sign = Math.sign(score);
-    for (let i = 0; i < months; i++) {
-      distance[i] = signs[i] * sign * direction[i] > 0 ? Math.abs(loadings[i] / direction[i]) : Infinity;
+    for (let i = 0; i < periods; i++) {
+      ratios[i] = signs[i] * sign * direction[i] > 0 ? Math.abs(loadings[i] / direction[i]) : Infinity;
     }
     let row = 0;
-    for (let slope = 1 - Math.abs(score), crossed = 0; slope < 0 && crossed < months; crossed++) {
-      for (let i = 0; i < months; i++) if (distance[i] < distance[row]) row = i;
-      distance[row] = Infinity;
+    for (let derivative = 1 - Math.abs(score), crossed = 0; derivative < 0 && crossed < periods; crossed++) {
+      for (let i = 0; i < periods; i++) if (ratios[i] < ratios[row]) row = i;
+      ratios[row] = Infinity;
       signs[row] = -signs[row];
-      axpy(dual, 2 * signs[row], this.#inverse, row * months);
-      slope += 2 * Math.abs(direction[row]);
+      axpy(dual, 2 * signs[row], this.#inverse, row * periods);
+      derivative += 2 * Math.abs(direction[row]);
     }
     const step = loadings[row] / direction[row];
     axpy(loadings, -step, direction);
     loadings[row] = step;
     const scoreNow = dot(signs, direction);
     signs[row] = sign;
-    this.#exchange(row, factor);
-    axpy(dual, sign - scoreNow, this.#inverse, row * months);
+    this.#updateInverse(row, factor);
+    axpy(dual, sign - scoreNow, this.#inverse, row * periods);
   }
 
-  #exchange(row: number, factor: number): void {
-    const [inverse, direction, { months }] = [this.#inverse, this.#direction, this];
-    const pivotRow = inverse.subarray(row * months, (row + 1) * months);
-    for (let t = 0; t < months; t++) pivotRow[t] /= direction[row];
-    for (let i = 0; i < months; i++) {
+  #updateInverse(row: number, factor: number): void {
+    const [inverse, direction, { periods }] = [this.#inverse, this.#direction, this];
+    const pivotRow = inverse.subarray(row * periods, (row + 1) * periods);
+    for (let t = 0; t < periods; t++) pivotRow[t] /= direction[row];
+    for (let i = 0; i < periods; i++) {
       if (i === row) continue;
       const scale = direction[i];
-      for (let t = 0, at = i * months; t < months; t++, at++) inverse[at] -= scale * pivotRow[t];
+      for (let t = 0, at = i * periods; t < periods; t++, at++) inverse[at] -= scale * pivotRow[t];
     }
     this.basis[row] = factor;
   }
 
-  #express(vector: Float64Array, into?: Float64Array): Float64Array {
-    return price(this.#inverse, vector, this.#rows, into);
+  #inBasis(vector: Float64Array, into?: Float64Array): Float64Array {
+    return priceColumns(this.#inverse, vector, this.#rows, into);
   }
 
   #column(factor: number): Float64Array {
-    return this.window.subarray(factor * this.months, (factor + 1) * this.months);
+    return this.window.subarray(factor * this.periods, (factor + 1) * this.periods);
   }
 }

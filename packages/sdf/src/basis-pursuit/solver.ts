@@ -11,8 +11,8 @@ import {
   transpose,
   type SparseVector,
 } from '@factorlab/core';
-import { largestSize, positions, price } from './reduced-costs.js';
-import { OPTIMAL, Simplex } from './simplex.js';
+import { maxAbs, range, priceColumns } from './reduced-costs.js';
+import { MAX_SCORE, Simplex } from './simplex.js';
 
 /** The proof that a solution is right. A solution is accepted only if both errors are below 1e-8. */
 export interface Certificate {
@@ -28,7 +28,7 @@ export interface Solution extends SparseVector {
   certificate: Certificate;
 }
 
-const ACCEPTED = 1e-8;
+const TOLERANCE = 1e-8;
 const NOT_FINITE = 'Every return in a window must be a finite number.';
 
 /**
@@ -49,23 +49,23 @@ export class BasisPursuit {
   /** A direction shorter than `precision` times the longest month counts as rounding error. */
   constructor(
     factors: number,
-    private readonly months: number,
+    private readonly periods: number,
     private readonly precision = 1e-12,
   ) {
-    this.#all = positions(factors);
+    this.#all = range(factors);
     this.#scores = new Float64Array(factors);
-    this.#pool = this.#working = this.#all.subarray(0, 3 * months);
+    this.#pool = this.#working = this.#all.subarray(0, 3 * periods);
   }
 
   /** `window` is factors x months. The order of the months does not matter. */
   solve(window: Float64Array): Solution {
-    if (window.length !== this.#all.length * this.months) {
+    if (window.length !== this.#all.length * this.periods) {
       throw new InputError(
-        `A window must hold ${this.#all.length} x ${this.months} returns, not ${window.length}.`,
+        `A window must hold ${this.#all.length} x ${this.periods} returns, not ${window.length}.`,
       );
     }
-    const ones = new Float64Array(this.months).fill(1);
-    const start = this.#all.length > this.months && this.#start(window, this.months, 10 * this.months);
+    const ones = new Float64Array(this.periods).fill(1);
+    const start = this.#all.length > this.periods && this.#start(window, this.periods, 10 * this.periods);
     const solution = start && this.#optimise(window, ones, start, Math.min(1e6, 1 / this.precision));
     return solution || this.#solveReduced(window, ones);
   }
@@ -77,8 +77,8 @@ export class BasisPursuit {
   #solveReduced(window: Float64Array, ones: Float64Array): Solution {
     if (!window.every(Number.isFinite)) throw new InputError(NOT_FINITE);
     const factors = this.#all.length;
-    const months = transpose(window, factors);
-    const { coefficients: slopes, basis } = ridge(months, ones, 0, this.precision);
+    const periods = transpose(window, factors);
+    const { coefficients: slopes, basis } = ridge(periods, ones, 0, this.precision);
     const rank = basis.length / factors;
     const target = matVec(basis, slopes);
 
@@ -96,9 +96,9 @@ export class BasisPursuit {
 
     const { indices, values, certificate } = solution;
     const errors = ones.slice();
-    indices.forEach((factor, i) => axpy(errors, -values[i], window, factor * this.months));
-    const residual = largestSize(errors);
-    const fit = residual < ACCEPTED ? { residual, interpolates: true } : { interpolates: false };
+    indices.forEach((factor, i) => axpy(errors, -values[i], window, factor * this.periods));
+    const residual = maxAbs(errors);
+    const fit = residual < TOLERANCE ? { residual, interpolates: true } : { interpolates: false };
     return { indices, values, certificate: { ...certificate, ...fit } };
   }
 
@@ -111,14 +111,14 @@ export class BasisPursuit {
     return pivots.length === rank ? Simplex.from(window, pivots) : undefined;
   }
 
-  #optimise(window: Float64Array, target: Float64Array, start: Simplex, worstCondition: number) {
+  #optimise(window: Float64Array, target: Float64Array, start: Simplex, maxCondition: number) {
     const random = new Random(0, 'perturbation');
-    const scale = largestSize(target);
+    const scale = maxAbs(target);
     let simplex: Simplex | undefined = start;
     for (const size of PERTURBATIONS) {
-      simplex.aimAt(target.map((value) => value + size * scale * random.normal()));
-      const dual = this.#settle(window, simplex);
-      if (simplex.condition() > worstCondition) return undefined;
+      simplex.setTarget(target.map((value) => value + size * scale * random.normal()));
+      const dual = this.#generateColumns(window, simplex);
+      if (simplex.condition() > maxCondition) return undefined;
       const solution = certify(simplex, target, dual);
       if (solution) {
         this.#basis = simplex.basis;
@@ -134,25 +134,25 @@ export class BasisPursuit {
    * Pivots on the working set, refills that from the pool, and prices all factors only once the pool has nothing
    * to offer; one such pass is nearly always enough. Returns a dual at which no factor scores above 1.
    */
-  #settle(window: Float64Array, simplex: Simplex): Float64Array {
+  #generateColumns(window: Float64Array, simplex: Simplex): Float64Array {
     const drawOnPool = () => {
       let moved = false;
       for (; ; moved = true) {
-        const scores = price(window, simplex.dual, this.#pool);
-        this.#working = largestEntries(scores, 3 * this.months).map((k) => this.#pool[k]);
-        if (!simplex.improve(this.#working)) return moved;
+        const scores = priceColumns(window, simplex.dual, this.#pool);
+        this.#working = largestEntries(scores, 3 * this.periods).map((k) => this.#pool[k]);
+        if (!simplex.optimiseOver(this.#working)) return moved;
       }
     };
 
-    simplex.improve(this.#working);
+    simplex.optimiseOver(this.#working);
     drawOnPool();
     for (;;) {
-      const scores = price(window, simplex.dual, this.#all, this.#scores);
+      const scores = priceColumns(window, simplex.dual, this.#all, this.#scores);
       if (!Number.isFinite(sum(scores))) throw new InputError(NOT_FINITE);
-      const highest = largestSize(scores);
+      const highest = maxAbs(scores);
       const feasible = simplex.dual.map((y) => y / highest);
-      this.#pool = largestEntries(scores, Math.max(30 * this.months, scores.length / 80));
-      if (highest <= OPTIMAL || !drawOnPool()) return feasible;
+      this.#pool = largestEntries(scores, Math.max(30 * this.periods, scores.length / 80));
+      if (highest <= MAX_SCORE || !drawOnPool()) return feasible;
     }
   }
 }
@@ -164,12 +164,12 @@ function nonzero(factors: Int32Array, loadings: Float64Array): SparseVector {
 
 /** No solution has a norm below target'dual, if no factor scores above 1 at that dual. */
 function certify(simplex: Simplex, target: Float64Array, dual: Float64Array): Solution | undefined {
-  const scale = largestSize(target);
+  const scale = maxAbs(target);
   const loadings = simplex
     .solve(target)
-    .map((loading, i) => (Math.abs(loading) * simplex.length(i) < 1e-11 * scale ? 0 : loading));
-  const residual = largestSize(simplex.residual(loadings, target)) / scale;
+    .map((loading, i) => (Math.abs(loading) * simplex.columnNorm(i) < 1e-11 * scale ? 0 : loading));
+  const residual = maxAbs(simplex.residual(loadings, target)) / scale;
   const gap = Math.abs(1 - dot(target, dual) / sum(loadings.map(Math.abs)));
-  if (!(residual < ACCEPTED && gap < ACCEPTED)) return undefined;
+  if (!(residual < TOLERANCE && gap < TOLERANCE)) return undefined;
   return { ...nonzero(simplex.basis, loadings), certificate: { residual, gap, interpolates: true } };
 }

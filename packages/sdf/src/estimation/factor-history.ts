@@ -32,10 +32,10 @@ function addProducts(
 }
 
 /** The inner products of `row` with each of `others`, over the first `sizes[level]` factors, in one pass. */
-export function nestedProducts(row: Row, others: readonly Row[], sizes: readonly number[]): Float64Array[] {
+export function nestedProducts(row: Row, others: readonly Row[], counts: readonly number[]): Float64Array[] {
   const totals = new Float64Array(others.length);
-  return sizes.map((size, level) => {
-    addProducts(totals, row, others, sizes[level - 1] ?? 0, size);
+  return counts.map((size, gridIndex) => {
+    addProducts(totals, row, others, counts[gridIndex - 1] ?? 0, size);
     return totals.slice();
   });
 }
@@ -44,7 +44,7 @@ export function nestedProducts(row: Row, others: readonly Row[], sizes: readonly
  * Factor returns so far, and the views of a window that the estimators need. A level is the first `sizes[level]`
  * factors. A window is named by `end`, the number of the period that follows it.
  */
-export class History {
+export class FactorHistory {
   readonly rows: Row[] = [];
   /** The latest window as factors x months. A new month takes the place of the oldest. */
   readonly #latest: Float64Array;
@@ -52,10 +52,10 @@ export class History {
   readonly #products: Float64Array[][] = [];
 
   constructor(
-    readonly sizes: readonly number[],
+    readonly counts: readonly number[],
     readonly window: number,
   ) {
-    this.#latest = new Float64Array(sizes[sizes.length - 1] * window);
+    this.#latest = new Float64Array(counts[counts.length - 1] * window);
   }
 
   add(row: Row): void {
@@ -63,28 +63,28 @@ export class History {
     for (let p = 0, at = this.rows.length % window; at < latest.length; p++, at += window)
       latest[at] = row[p];
     this.rows.push(row);
-    this.#products.push(nestedProducts(row, this.rows.slice(-this.window - 1), this.sizes));
+    this.#products.push(nestedProducts(row, this.rows.slice(-this.window - 1), this.counts));
   }
 
   /** The latest window as factors x months, with the months in no particular order. */
-  byFactor(level: number): Float64Array {
-    return this.#latest.subarray(0, this.sizes[level] * this.window);
+  byFactor(gridIndex: number): Float64Array {
+    return this.#latest.subarray(0, this.counts[gridIndex] * this.window);
   }
 
   /** A window as months x factors. */
-  byMonth(level: number, end: number): Float64Array {
-    const size = this.sizes[level];
+  byMonth(gridIndex: number, end: number): Float64Array {
+    const size = this.counts[gridIndex];
     const matrix = new Float64Array(this.window * size);
     this.rows.slice(end - this.window, end).forEach((row, t) => matrix.set(row.subarray(0, size), t * size));
     return matrix;
   }
 
   /** F F' for a window. */
-  gram(level: number, end: number): Float64Array {
+  gram(gridIndex: number, end: number): Float64Array {
     const { window } = this;
     const gram = new Float64Array(window * window);
     for (let i = 0; i < window; i++) {
-      const products = this.#products[end - window + i][level];
+      const products = this.#products[end - window + i][gridIndex];
       const first = products.length - 1 - i;
       for (let j = 0; j <= i; j++) gram[i * window + j] = gram[j * window + i] = products[first + j];
     }
@@ -92,13 +92,13 @@ export class History {
   }
 
   /** F f, where f is the period that follows the window. */
-  nextProducts(level: number, end: number): Float64Array {
-    return this.#products[end][level].subarray(0, this.window);
+  nextProducts(gridIndex: number, end: number): Float64Array {
+    return this.#products[end][gridIndex].subarray(0, this.window);
   }
 
   /** F' x: the loadings that a weight for each month of a window stands for. */
-  combine(level: number, end: number, weights: Float64Array): Float64Array {
-    const loadings = new Float64Array(this.sizes[level]);
+  combine(gridIndex: number, end: number, weights: Float64Array): Float64Array {
+    const loadings = new Float64Array(this.counts[gridIndex]);
     const rows = this.rows.slice(end - this.window, end);
     const padded = Float64Array.of(...weights, 0, 0, 0);
     for (let t = 0; t < rows.length; t += 4) {

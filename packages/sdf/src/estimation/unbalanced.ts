@@ -3,25 +3,25 @@ import { InputError, type Job } from '@factorlab/core';
 import type { Span } from '../panel/scored-span.js';
 import { meanGaps } from '../metrics/mean-gap.js';
 import { averageOf } from './factor-history.js';
-import { checkIn } from '../progress.js';
+import { yieldProgress } from '../progress.js';
 import { FILE_PRECISION, type FactorReturns } from '../metrics/references.js';
-import { RollingSdf, type Estimators, type Fit } from './rolling.js';
+import { RollingSdf, type Estimators, type WindowFit } from './rolling.js';
 import type { Outcome } from '../metrics/estimator-result.js';
 
 /** A run of windows that have the same factors without a gap. */
-interface Stretch {
+interface BalancedRun {
   factors: number[];
   /** The positions of the dates on which its windows end. */
   ends: number[];
 }
 
-export function stretchesOf(
+export function balancedRuns(
   { dates, assets, returns }: FactorReturns,
   window: number,
   first: number,
   last: number,
 ) {
-  const stretches: Stretch[] = [];
+  const runs: BalancedRun[] = [];
   const unbroken = new Int32Array(assets.length);
   for (let t = first - window + 1; t <= last; t++) {
     returns[t].forEach((value, j) => (unbroken[j] = Number.isNaN(value) ? 0 : unbroken[j] + 1));
@@ -32,48 +32,48 @@ export function stretchesOf(
         `No factor has all ${window} returns up to ${dates[t]}. Fill in the gaps, lower \`window\`, or avoid that date with \`from\` or \`to\`.`,
       );
     }
-    const current = stretches.at(-1);
+    const current = runs.at(-1);
     if (current?.factors.join() === factors.join()) current.ends.push(t);
-    else stretches.push({ factors, ends: [t] });
+    else runs.push({ factors, ends: [t] });
   }
-  return stretches;
+  return runs;
 }
 
 /** The given factors' returns, with 0 for a gap. */
 export const pick = (row: Float64Array, factors: number[]) => Float64Array.from(factors, (j) => row[j] || 0);
 
 /** A sparse fit with the table's own column numbers, so that supports can be compared across stretches. */
-function renumbered(fit: Fit, factors: number[]): Fit {
+function renumbered(fit: WindowFit, factors: number[]): WindowFit {
   if (!('sparse' in fit.rule)) return fit;
   const { indices, values } = fit.rule.sparse;
   return { ...fit, rule: { sparse: { indices: indices.map((p) => factors[p]), values } } };
 }
 
 /** For each window of a stretch, every estimator's loadings and, unless it is the last of all, their outcomes. */
-export async function rollStretch(
+export async function fitBalancedRun(
   { dates, assets, returns }: FactorReturns,
-  { factors, ends }: Stretch,
+  { factors, ends }: BalancedRun,
   { first, last }: Span,
   settings: Estimators & Job,
 ): Promise<{ outcomes: Outcome[]; loadings: Float64Array[]; missing: number }[]> {
   const rolling = new RollingSdf([factors.length], settings, FILE_PRECISION);
   for (let t = ends[0] - settings.window + 1; t <= ends[0]; t++)
     rolling.history.add(pick(returns[t], factors));
-  const fits: Fit[][] = [];
+  const fits: WindowFit[][] = [];
   for (const t of ends) {
-    await checkIn(settings, { stage: dates[t], done: t - first + 1, total: last - first + 2 });
+    await yieldProgress(settings, { stage: dates[t], done: t - first + 1, total: last - first + 2 });
     fits.push(rolling.fit(0, dates[t]));
     if (t < last) rolling.history.add(pick(returns[t + 1], factors));
   }
 
   const scored = returns.slice(first, last + 1).map((row) => pick(row, factors));
   const meanGapOf = meanGaps(rolling.history, averageOf(scored));
-  const outcome = (fit: Fit) => ({
+  const outcome = (fit: WindowFit) => ({
     fit: renumbered(fit, factors),
     payoff: rolling.payoff(fit),
     meanGap: meanGapOf(fit),
   });
-  const spread = (fit: Fit) => {
+  const spread = (fit: WindowFit) => {
     const loadings = new Float64Array(assets.length);
     rolling.loadings(fit).forEach((value, p) => (loadings[factors[p]] = value));
     return loadings;

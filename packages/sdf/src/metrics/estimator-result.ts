@@ -1,17 +1,17 @@
 import type { PricingError } from './hansen-jagannathan.js';
 import { averageGap, type MeanGap } from './mean-gap.js';
-import type { Fit } from '../estimation/rolling.js';
+import type { WindowFit } from '../estimation/rolling.js';
 import { describeSelection, tally, worstOf, type Certificates, type Selection } from './support.js';
 
 /** A fit, and how it turned out. */
 export interface Outcome {
-  fit: Fit;
+  fit: WindowFit;
   payoff: number;
   meanGap?: MeanGap;
 }
 
 /** One estimator's record on one set of factors. */
-export interface Track {
+export interface EstimatorResult {
   estimator: string;
   /** Out of sample and unscaled, one for each date scored. */
   returns: number[];
@@ -22,11 +22,11 @@ export interface Track {
   meanGap?: MeanGap;
 }
 
-export function trackOf(
+export function summarise(
   outcomes: Outcome[],
   pricingError: PricingError | undefined,
   threshold: number,
-): Track {
+): EstimatorResult {
   const returns = outcomes.map(({ payoff }) => payoff);
   const sparse = outcomes.flatMap(({ fit: { rule } }) => ('sparse' in rule ? [rule.sparse] : []));
   const certificates = outcomes.flatMap(({ fit }) => (fit.certificate ? [tally(fit.certificate)] : []));

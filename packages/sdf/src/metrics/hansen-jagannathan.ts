@@ -23,9 +23,9 @@ export function pricingErrorOn(rows: readonly Row[], assets: number, precision: 
 }
 
 /** For each level, with its own random features as test assets. Features past four for each date add nothing. */
-export function ownPricingErrors(rows: readonly Row[], sizes: readonly number[], precision: number) {
+export function ownPricingErrors(rows: readonly Row[], counts: readonly number[], precision: number) {
   let last: (ReturnType<typeof pricingErrorOn> & { assets: number }) | undefined;
-  return sizes.map((size) => {
+  return counts.map((size) => {
     const assets = Math.min(size, Math.max(4 * rows.length, 512));
     if (!last?.spansDates && last?.assets !== assets)
       last = { ...pricingErrorOn(rows, assets, precision), assets };

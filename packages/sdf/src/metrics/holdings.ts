@@ -1,7 +1,7 @@
 // What it takes to hold an SDF's portfolio.
 import { mean, performance, sum, type Performance } from '@factorlab/core';
 import { averageOf } from '../estimation/factor-history.js';
-import { SIZE_GROUPS, sizeGroups, type Sample } from '../panel/universe.js';
+import { SIZE_GROUPS, sizeGroups, type Universe } from '../panel/universe.js';
 import type { CurveSettings } from '../settings.js';
 
 /** Positions formed on one date, on the SDF's own scale: they earn its return. */
@@ -26,28 +26,28 @@ export interface Holding {
   })[];
 }
 
-const size = (values: Float64Array) => sum(values.map(Math.abs));
+const l1Norm = (values: Float64Array) => sum(values.map(Math.abs));
 
 /** `weights` start on the date before the first score. */
 export function describeHolding(
-  sample: Sample,
+  universe: Universe,
   weights: readonly Weights[],
   { buyCost, sellCost }: Pick<CurveSettings, 'buyCost' | 'sellCost'>,
   periodsPerYear: number,
 ): Holding {
-  const trades = new Float64Array(sample.panel.assets.length);
-  const periods = weights.slice(0, sample.last - sample.first + 1).map(({ weights }, k) => {
-    const section = sample.section(sample.first - 1 + k);
-    const { returns } = sample.earnings(sample.first - 1 + k, section);
+  const trades = new Float64Array(universe.panel.assets.length);
+  const periods = weights.slice(0, universe.last - universe.first + 1).map(({ weights }, k) => {
+    const section = universe.section(universe.first - 1 + k);
+    const { returns } = universe.nextReturns(universe.first - 1 + k, section);
     section.members.forEach((asset, i) => (trades[asset] += weights[i]));
-    const [traded, netPurchases] = [size(trades), sum(trades)];
+    const [traded, netPurchases] = [l1Norm(trades), sum(trades)];
     const cost = (buyCost * (traded + netPurchases) + sellCost * (traded - netPurchases)) / 2 / 10_000;
     // Positions drift with their returns. They are not shares of wealth, so they are not rescaled to it.
     trades.fill(0);
     section.members.forEach((asset, i) => (trades[asset] = -weights[i] * (1 + returns[i])));
 
     const earned = weights.map((weight, i) => weight * returns[i]);
-    const gross = size(weights);
+    const gross = l1Norm(weights);
     const groups = sizeGroups(section)?.map((rows) => ({
       earned: sum(rows.map((i) => earned[i])),
       share: sum(rows.map((i) => Math.abs(weights[i]))) / gross,
@@ -75,11 +75,11 @@ export function describeHolding(
 }
 
 /** The mean over draws of the weights formed on the date at position `t`. */
-export function averageWeights(sample: Sample, t: number, draws: readonly ArrayLike<number>[]): Weights {
-  const { dates, assets } = sample.panel;
+export function averageWeights(universe: Universe, t: number, draws: readonly ArrayLike<number>[]): Weights {
+  const { dates, assets } = universe.panel;
   return {
     date: dates[t],
-    ids: Array.from(sample.section(t).members, (asset) => assets[asset]),
+    ids: Array.from(universe.section(t).members, (asset) => assets[asset]),
     weights: averageOf(draws),
   };
 }

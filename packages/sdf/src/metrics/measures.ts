@@ -47,7 +47,7 @@ function scaled(returns: readonly number[], { targetVolatility, periodsPerYear }
 }
 
 export function measure(returns: readonly number[], scoring: Scoring): Measures {
-  const even = scaled(returns, scoring);
+  const targeted = scaled(returns, scoring);
   return {
     ...performance(returns, scoring.periodsPerYear),
     ...family('quantile', [...LOWER, 50, ...UPPER], (percent) => quantile(returns, percent / 100)),
@@ -55,7 +55,7 @@ export function measure(returns: readonly number[], scoring: Scoring): Measures 
     ...family('tailMean', UPPER, (percent) => upperTailMean(returns, percent / 100)),
     ...family('certaintyEquivalent', RISK_AVERSIONS, (gamma) => certaintyEquivalent(returns, gamma)),
     ...family('scaledCertaintyEquivalent', RISK_AVERSIONS, (gamma) =>
-      even ? certaintyEquivalent(even, gamma) : null,
+      targeted ? certaintyEquivalent(targeted, gamma) : null,
     ),
   };
 }

@@ -38,27 +38,27 @@ function rowsOn(dates: readonly string[], given: FactorReturns, setting: keyof R
 
 export type NamedAlpha = Omit<Alpha, 'betas'> & { betas: Record<string, number> };
 
-export interface Judges {
+export interface Evaluators {
   alpha?: (returns: readonly number[]) => NamedAlpha;
   pricingError?: PricingError;
 }
 
 /** Checks the references against the dates scored, so that a mismatch shows before any long work. */
-export function judgesOn(dates: readonly string[], { benchmarks, testAssets }: References): Judges {
-  const judges: Judges = {};
+export function makeEvaluators(dates: readonly string[], { benchmarks, testAssets }: References): Evaluators {
+  const evaluators: Evaluators = {};
   if (testAssets) {
     const rows = rowsOn(dates, testAssets, 'testAssets');
-    judges.pricingError = pricingErrorOn(rows, testAssets.assets.length, FILE_PRECISION).pricingError;
+    evaluators.pricingError = pricingErrorOn(rows, testAssets.assets.length, FILE_PRECISION).pricingError;
   }
   if (benchmarks) {
     const rows = rowsOn(dates, benchmarks, 'benchmarks');
     const factors = benchmarks.assets.map((_, j) => rows.map((row) => row[j]));
-    judges.alpha = (returns) => {
+    evaluators.alpha = (returns) => {
       const { betas, ...rest } = factorAlpha(returns, factors);
       return { ...rest, betas: Object.fromEntries(benchmarks.assets.map((name, j) => [name, betas[j]])) };
     };
     // A trial, which throws if the factors are too many or hold a constant.
-    judges.alpha(dates.map(() => 0));
+    evaluators.alpha(dates.map(() => 0));
   }
-  return judges;
+  return evaluators;
 }

@@ -11,7 +11,7 @@ export function scoredSpan(
   dates: readonly string[],
   [start, end]: [number, number],
   { window, from, to }: { window: number; from?: string; to?: string },
-  fewest: number,
+  minScored: number,
 ): Span {
   const earliest = start + window;
   const asked = from === undefined ? earliest : dates.filter((date) => comparePeriod(date, from) < 0).length;
@@ -22,14 +22,14 @@ export function scoredSpan(
           end,
           dates.findLastIndex((date) => comparePeriod(date, to) <= 0),
         );
-  if (end - earliest + 1 < fewest) {
+  if (end - earliest + 1 < minScored) {
     throw new InputError(
-      `The data have ${Math.max(0, end - start + 1)} periods of returns, and this needs ${window + fewest}: ` +
-        `a window of ${window}${fewest > 0 ? `, then ${fewest} to score` : ''}. Lower \`window\`, or use a longer history.`,
+      `The data have ${Math.max(0, end - start + 1)} periods of returns, and this needs ${window + minScored}: ` +
+        `a window of ${window}${minScored > 0 ? `, then ${minScored} to score` : ''}. Lower \`window\`, or use a longer history.`,
     );
   }
   const first = Math.max(asked, earliest);
-  if (last - first + 1 < fewest) {
+  if (last - first + 1 < minScored) {
     throw new InputError(
       `\`from\` and \`to\` leave too few dates to score. ` +
         `With a window of ${window}, dates from ${dates[earliest]} to ${dates[end]} can be scored.`,

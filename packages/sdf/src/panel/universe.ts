@@ -25,16 +25,16 @@ export function sizeGroups(section: CrossSection): number[][] | undefined {
 /** The characteristics with the fewest gaps, in the panel's order. Ties go to the earlier one. */
 function bestCovered({ characteristics, sections }: Panel, count: number): string[] {
   const width = characteristics.length;
-  const gaps = new Float64Array(width);
+  const missing = new Float64Array(width);
   for (const { values } of width > count ? sections : []) {
-    for (let at = 0; at < values.length; at++) if (Number.isNaN(values[at])) gaps[at % width]++;
+    for (let at = 0; at < values.length; at++) if (Number.isNaN(values[at])) missing[at % width]++;
   }
-  const kept = new Set([...gaps.keys()].sort((a, b) => gaps[a] - gaps[b] || a - b).slice(0, count));
+  const kept = new Set([...missing.keys()].sort((a, b) => missing[a] - missing[b] || a - b).slice(0, count));
   return characteristics.filter((_, j) => kept.has(j));
 }
 
 /** A panel as the SDF sees it. Sections are screened as they are asked for, so the panel is never copied whole. */
-export class Sample implements Span {
+export class Universe implements Span {
   readonly characteristics: string[];
   readonly first: number;
   readonly last: number;
@@ -43,7 +43,7 @@ export class Sample implements Span {
   constructor(
     readonly panel: Panel,
     private readonly settings: FeatureSettings,
-    fewest: number,
+    minScored: number,
   ) {
     if (panel.characteristics.length === 0) {
       throw new InputError(
@@ -55,7 +55,7 @@ export class Sample implements Span {
       t + 1 < dates.length && sections[t].members.some((i) => !Number.isNaN(returns[t + 1][i]));
     const end = sections.findLastIndex((_, t) => earns(t)) + 1;
     let start = sections.findIndex((_, t) => earns(t));
-    const span = () => scoredSpan(dates, [Math.max(start, 0) + 1, end], settings, fewest);
+    const span = () => scoredSpan(dates, [Math.max(start, 0) + 1, end], settings, minScored);
 
     // Only the dates on which the first window's portfolios were formed have a say, and all precede the first score.
     const { first } = span();
@@ -79,7 +79,7 @@ export class Sample implements Span {
   }
 
   /** What those assets then earned, and how many of them had no return. */
-  earnings(t: number, section: CrossSection): { returns: Float64Array; missing: number } {
+  nextReturns(t: number, section: CrossSection): { returns: Float64Array; missing: number } {
     const { panel, settings } = this;
     const isClosed = closedOn(panel, t + 1);
     const returns = Float64Array.from(section.members, (asset) =>
@@ -106,9 +106,9 @@ export class Sample implements Span {
         : selectCharacteristics(slicePanel(this.panel, t, t + 1), this.characteristics).sections[0];
     const { values } = all;
     const covered = [...all.members.keys()].filter((i) => {
-      let gaps = 0;
-      for (let at = i * width; at < (i + 1) * width; at++) if (Number.isNaN(values[at])) gaps++;
-      return gaps / width <= maxMissing;
+      let missing = 0;
+      for (let at = i * width; at < (i + 1) * width; at++) if (Number.isNaN(values[at])) missing++;
+      return missing / width <= maxMissing;
     });
     const section = covered.length === all.members.length ? all : selectRows(all, covered);
     if (sizeGroup === 'all' || covered.length === 0) return section;
