@@ -1,14 +1,5 @@
 // The virtue-of-complexity curve: every draw, then the measures over draws and of their average.
-import {
-  frequencyOf,
-  mean,
-  parseSettings,
-  quantile,
-  sum,
-  type Frequency,
-  type Job,
-  type Panel,
-} from '@factorlab/core';
+import { frequencyOf, mean, parseSettings, quantile, sum, type Frequency, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { checkMemory, featureCount, HELD_ESTIMATORS, sdfDraw, type Draw } from './draw.js';
 import type { MeanGap } from './metrics/mean-gap.js';

@@ -4,13 +4,7 @@ import type { z } from 'zod';
 import { scoredSpan } from './panel/scored-span.js';
 import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
 import { compare, measure, type Comparison, type Measures } from './metrics/measures.js';
-import {
-  FILE_PRECISION,
-  makeEvaluators,
-  type FactorReturns,
-  type NamedAlpha,
-  type References,
-} from './metrics/references.js';
+import { FILE_PRECISION, makeEvaluators, type FactorReturns, type NamedAlpha, type References } from './metrics/references.js';
 import { fitSettings } from './settings.js';
 import { pick, fitBalancedRun, balancedRuns } from './estimation/unbalanced.js';
 import { summarise, type EstimatorResult } from './metrics/estimator-result.js';

@@ -1,11 +1,4 @@
-import {
-  comparePeriod,
-  InputError,
-  latestSection,
-  parseSettings,
-  type Job,
-  type Panel,
-} from '@factorlab/core';
+import { comparePeriod, InputError, latestSection, parseSettings, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { featureCount, HELD_ESTIMATORS, roll } from './draw.js';
 import { averageWeights, type Weights } from './metrics/holdings.js';

@@ -94,8 +94,8 @@ export async function networkDeviation(
   // The first layer's weights, with its biases as the last row, and then the second layer's.
   const size = lookback * hidden;
   const program = await compile(
-    { inputs: { weights: [size + hidden], x: [length, lookback], gap: [length, 1], fair: [length, 1] } },
-    ({ weights, x, gap: deviation, fair }) => {
+    { inputs: { weights: [size + hidden], x: [length, lookback], deviation: [length, 1], fair: [length, 1] } },
+    ({ weights, x, deviation, fair }) => {
       const layers = (all: typeof weights) => {
         const [inner, outer] = tf.split(all, [size, hidden]);
         return tf.matMul(
@@ -125,7 +125,7 @@ export async function networkDeviation(
     }
     const deviation = tabulate(length, (i) => base[start + i] / unit || 0);
     const fair = deviation.map((value, i) => (prices[start + i] - prices[start]) / unit - value || 0);
-    return program.run({ weights, x, gap: deviation, fair });
+    return program.run({ weights, x, deviation, fair });
   }
 
   try {

@@ -1,26 +1,8 @@
 // Fair value: three filters, fitted on the early bars, and traded against their gaps with costs.
-import {
-  compareSharpe,
-  inferFrequency,
-  InputError,
-  mean,
-  parseSettings,
-  performance,
-  standardDeviation,
-  type Job,
-  type Performance,
-  type SharpeComparison,
-} from '@factorlab/core';
+import { compareSharpe, inferFrequency, InputError, mean, parseSettings, performance, standardDeviation, type Job, type Performance, type SharpeComparison } from '@factorlab/core';
 import type { z } from 'zod';
 import { compareAll, type Comparison } from '../stats/diebold-mariano.js';
-import {
-  lafoLosses,
-  linearDeviation,
-  movingAverageDeviation,
-  networkDeviation,
-  reachOf,
-  BATCH_SIZE,
-} from './lafo.js';
+import { lafoLosses, linearDeviation, movingAverageDeviation, networkDeviation, reachOf, BATCH_SIZE } from './lafo.js';
 import { checkPrices, type PriceData, type Series } from '../series.js';
 import { fairValueSettings, type Engine } from '../settings.js';
 

@@ -1,24 +1,9 @@
 // Does the order book foretell the next move of the mid price, and by more than the fee?
 import { InputError, mean, neweyWest, parseSettings, quantile, neweyWestLags } from '@factorlab/core';
 import type { z } from 'zod';
-import {
-  asOf,
-  checkFeed,
-  depthImbalance,
-  flowImbalance,
-  standardisedSpread,
-  type Book,
-  type Orders,
-} from './imbalance.js';
+import { asOf, checkFeed, depthImbalance, flowImbalance, standardisedSpread, type Book, type Orders } from './imbalance.js';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
-import {
-  leastSquares,
-  logistic,
-  predictRow,
-  regress,
-  sigmoid,
-  type Regression,
-} from '../stats/regression.js';
+import { leastSquares, logistic, predictRow, regress, sigmoid, type Regression } from '../stats/regression.js';
 import { tabulate, type Series } from '../series.js';
 import { bookSettings } from '../settings.js';
 import { savitzkyGolay } from './savitzky-golay.js';

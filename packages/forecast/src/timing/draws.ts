@@ -3,7 +3,7 @@ import { axpy, mean, Random, standardDeviation, type Job } from '@factorlab/core
 import type { TimingProblem } from './problem.js';
 import { fitOf, scoreOf, type TimingFit, type TimingScore } from './scores.js';
 import type { Engine } from '../settings.js';
-import { isWide, pairedAngles, walkForward } from './walk-forward.js';
+import { isWide, pairedAngles, walkForward, type Walk } from './walk-forward.js';
 
 /** What some draws add up to. It survives JSON. */
 export interface DrawBatch {
@@ -35,7 +35,7 @@ export async function timingDraws(
     model === 'rff' && !expanding && isWide(most, window)
       ? await (await import('./gram-kernel.js')).compileGramKernel(window, width, { engine })
       : undefined;
-  const walk = { x, target, window, expanding, variants, products: gramKernel, signal };
+  const walk: Walk = { x, target, window, expanding, variants, gramKernel, signal };
   const placebos = { of: headline, targets: placeboTargets(problem) };
 
   const sums = [...variants, ...placebos.targets].map(() => new Float64Array(target.length - window));

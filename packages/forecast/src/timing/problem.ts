@@ -1,14 +1,7 @@
 // A market-timing study before any model is fitted: its settings, its scaled data and its grid.
 import { dot, inferFrequency, InputError, parseSettings, standardDeviation } from '@factorlab/core';
 import type { z } from 'zod';
-import {
-  ascending,
-  completeRows,
-  scoredRows,
-  tabulate,
-  type PredictionData,
-  type Series,
-} from '../series.js';
+import { ascending, completeRows, scoredRows, tabulate, type PredictionData, type Series } from '../series.js';
 import { timingSettings } from '../settings.js';
 import type { Variant } from './walk-forward.js';
 

@@ -1,27 +1,9 @@
 // Market timing: pools the draws, fits the small model and the benchmarks, and tests one against the other.
-import {
-  axpy,
-  factorAlpha,
-  compareSharpe,
-  mean,
-  quantile,
-  standardDeviation,
-  type Alpha,
-  type Job,
-  type SharpeComparison,
-} from '@factorlab/core';
+import { axpy, factorAlpha, compareSharpe, mean, quantile, standardDeviation, type Alpha, type Job, type SharpeComparison } from '@factorlab/core';
 import { placeboTargets, timingDraws, type DrawBatch } from './draws.js';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
 import { timingProblem, type TimingOptions, type TimingProblem } from './problem.js';
-import {
-  fitOf,
-  historicalMean,
-  scoreOf,
-  sharpeOf,
-  timingReturns,
-  type TimingFit,
-  type TimingScore,
-} from './scores.js';
+import { fitOf, historicalMean, scoreOf, sharpeOf, timingReturns, type TimingFit, type TimingScore } from './scores.js';
 import { ascending, tabulate, type PredictionData, type Series } from '../series.js';
 import type { Engine } from '../settings.js';
 import { selectWalkForward, smallRidge } from './small-ridge.js';

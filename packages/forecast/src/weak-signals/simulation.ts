@@ -1,16 +1,6 @@
 // Shen and Xiu's weak signals: the magnified error, ridge's limit, and a simulation to set against them.
 import { setImmediate } from 'node:timers/promises';
-import {
-  dot,
-  mean,
-  matVec,
-  parseSettings,
-  Random,
-  pivotedGramSchmidt,
-  standardError,
-  transpose,
-  type Job,
-} from '@factorlab/core';
+import { dot, mean, matVec, parseSettings, Random, pivotedGramSchmidt, standardError, transpose, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { tabulate } from '../series.js';
 import { simulationSettings } from '../settings.js';

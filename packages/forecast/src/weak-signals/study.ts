@@ -1,17 +1,6 @@
 // Least squares, ridge and lasso against the zero forecast, walking forward on a growing window.
 import { setImmediate } from 'node:timers/promises';
-import {
-  choleskySolver,
-  dot,
-  gram,
-  lasso,
-  mean,
-  matVec,
-  parseSettings,
-  ridge,
-  transpose,
-  type Job,
-} from '@factorlab/core';
+import { choleskySolver, dot, gram, lasso, mean, matVec, parseSettings, ridge, transpose, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
 import { completeRows, refits, scoredRows, tabulate, type PredictionData } from '../series.js';
