@@ -7,10 +7,31 @@ export class InputError extends Error {
 }
 
 /** Quotes the first few of a user's names for a message: `"A", "B" and 3 more`. */
-export function quoteNames(names: readonly string[], most = 5): string {
+export function quoteNames(names: readonly string[], maxShown = 5): string {
   const shown = names
-    .slice(0, most)
+    .slice(0, maxShown)
     .map((name) => JSON.stringify(name))
     .join(', ');
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+  return names.length > maxShown ? `${shown} and ${names.length - maxShown} more` : shown;
+}
+
+/** What a value is, for a message: `Float64Array(3)`, `Array(2) of arrays`, `"text"` or `undefined`. */
+export function describeValue(value: unknown): string {
+  if (typeof value === 'function') return 'a function';
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return String(value);
+  const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (!('length' in value)) return type;
+  const isNested = Array.isArray(value) && (Array.isArray(value[0]) || ArrayBuffer.isView(value[0]));
+  return `${type}(${String(value.length)})${isNested ? ' of arrays' : ''}`;
+}
+
+/** Refuses what is not a flat array or typed array, of `length` entries if that is given. It reads only the first. */
+export function checkFlat(values: ArrayLike<unknown> | undefined, name: string, length?: number): void {
+  const isFlat =
+    (Array.isArray(values) || ArrayBuffer.isView(values)) && !(values[0] && typeof values[0] === 'object');
+  if (isFlat && (length === undefined || values.length === length)) return;
+  throw new InputError(
+    `${name} must be one flat array of ${length === undefined ? '' : `${length} `}numbers, but got ${describeValue(values)}.`,
+  );
 }

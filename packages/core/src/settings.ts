@@ -69,3 +69,12 @@ export const periodsPerYearSchema = z
 
 /** A cost. The CLI turns one that is typed as a percentage into basis points. */
 export const basisPointsSchema = z.number().min(0).max(10_000).meta({ unit: 'basis points' });
+
+export const panelFromRowsSettings = z.object({
+  id: z.string().default('id').describe("Key of the asset's id"),
+  date: z.string().default('date').describe('Key of the date'),
+  return: z.string().default('ret').describe('Key of the return over the period that ends on the date'),
+  size: z.string().optional().describe('Key of the market value (default: size, if the rows have it)'),
+  characteristics: z.array(z.string()).optional().describe('Keys to keep (default: all others with numbers)'),
+  periodsPerYear: periodsPerYearSchema,
+});
