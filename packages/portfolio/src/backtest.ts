@@ -1,6 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import {
+  checkPanel,
   closedOn,
+  describeValue,
+  driftWeights,
   comparePeriod,
   frequencyOf,
   InputError,
@@ -8,11 +11,13 @@ import {
   latestSection,
   mean,
   memberIds,
+  parseOptions,
   parseSettings,
   performance,
   precedingDate,
   quoteNames,
   sum,
+  type Costs,
   type Frequency,
   type Job,
   type Panel,
@@ -20,14 +25,25 @@ import {
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { leaveClosed } from './closed.js';
-import { backtestSettings } from './settings.js';
+import { backtestSettings, costSettings } from './settings.js';
 import { byId, checkByAsset, effectiveHoldings, trade, type Weights } from './weights.js';
 
 /**
  * Chooses weights that sum to 1 among the members of the last section of `past`, which ends on the day of the choice.
  * `held` is the last portfolio after drift. It is empty at first, and may hold assets that are no longer members.
+ * A backtest always gives `context`, and a strategy that wraps another should pass it on.
  */
-export type Strategy = (past: Panel, held: Weights) => Weights | Promise<Weights>;
+export type Strategy = (past: Panel, held: Weights, context?: StrategyContext) => Weights | Promise<Weights>;
+
+/** The costs that the strategy's trades will be charged. */
+export type StrategyContext = Costs;
+
+export interface NamedStrategy {
+  name: string;
+  weights: (...given: Required<Parameters<Strategy>>) => ReturnType<Strategy>;
+}
+
+type StrategyFunction = NamedStrategy['weights'];
 
 export type BacktestOptions = z.input<typeof backtestSettings> & Job;
 
@@ -70,10 +86,12 @@ export interface BacktestSummary extends Performance {
 /** Walks forward through the panel, showing the strategy only the past and charging it for its trades. */
 export async function backtest(
   given: Panel,
-  strategy: Strategy,
+  strategy: StrategyFunction | NamedStrategy,
   options: BacktestOptions = {},
 ): Promise<Backtest> {
   const settings = parseSettings(backtestSettings, options);
+  checkPanel(given);
+  const choose = asFunction(strategy);
   const isBare = given.characteristics.length === 0 && !given.sections.some(({ size }) => size);
   const panel = isBare ? withOpeningDate(given, settings.from) : given;
   const formations = formationDates(panel, settings);
@@ -85,7 +103,7 @@ export async function backtest(
     await setImmediate();
     options.signal?.throwIfAborted();
     const canTrade = panel.sections[t].members.length > 0;
-    const chosen = byId(canTrade ? await weightsAt(panel, t, strategy, held) : held);
+    const chosen = byId(canTrade ? await weightsAt(panel, t, choose, held, settings) : held);
     const [ids, weights] = [[...chosen.keys()], [...chosen.values()]];
     const { bought, sold, cost } = trade(held, { ids, weights }, settings);
     const isClosed = closedOn(panel, t + 1);
@@ -110,21 +128,24 @@ export async function backtest(
       effectiveHoldings: effectiveHoldings(weights),
       missingReturns: recorded.filter(Number.isNaN).length,
     });
-    held = { ids, weights: weights.map((weight, i) => (weight * (1 + returns[i])) / (1 + gross)) };
+    held = { ids, weights: [...driftWeights(weights, returns, gross)] };
     options.onProgress?.({ stage: 'backtest', done: periods.length, total: formations.length });
   }
   return { frequency: frequencyOf(panel), periods, held };
 }
 
-/** The weights for the last date on which a portfolio can be formed. */
+/** The weights for the last date on which a portfolio can be formed. `options` are the costs to tell the strategy. */
 export async function latestWeights(
   panel: Panel,
-  strategy: Strategy,
+  strategy: StrategyFunction | NamedStrategy,
   held: Weights = { ids: [], weights: [] },
+  options: z.input<typeof costSettings> = {},
 ): Promise<Weights & { date: string }> {
+  const costs = parseOptions(costSettings, options);
+  checkPanel(panel);
   const t = latestSection(panel);
   if (t < 0) throw new InputError('The panel has no date with an asset to hold.');
-  const { ids, weights } = await weightsAt(panel, t, strategy, held);
+  const { ids, weights } = await weightsAt(panel, t, asFunction(strategy), held, costs);
   return { date: panel.dates[t], ids, weights };
 }
 
@@ -179,14 +200,26 @@ export function formationDates(panel: Panel, { from, to }: { from?: string; to?:
   );
 }
 
+function asFunction(strategy: StrategyFunction | NamedStrategy): StrategyFunction {
+  if (typeof strategy === 'function') return strategy;
+  if (typeof strategy?.weights === 'function') return strategy.weights.bind(strategy);
+  throw new InputError(
+    `A strategy must be a function, or an object { name, weights(past, held, context) }, but got ${describeValue(strategy)}.`,
+  );
+}
+
 /** Asks the strategy and checks its answer. Any failure stops the run and names the date. */
-async function weightsAt(panel: Panel, t: number, strategy: Strategy, held: Weights): Promise<Weights> {
+async function weightsAt(
+  panel: Panel,
+  t: number,
+  strategy: StrategyFunction,
+  held: Weights,
+  { buyCost, sellCost }: Costs,
+): Promise<Weights> {
   try {
     const past = knownAt(panel, t);
-    const chosen = await strategy(past, {
-      ids: [...held.ids],
-      weights: Array.from(held.weights),
-    });
+    const copy = { ids: [...held.ids], weights: Array.from(held.weights) };
+    const chosen = await strategy(past, copy, { buyCost, sellCost });
     checkByAsset(chosen.ids, chosen.weights, "strategy's weights");
     const members = new Set(memberIds(panel, t));
     const outside = [...byId(chosen).keys()].filter((id) => !members.has(id));

@@ -1,8 +1,8 @@
-import { dot, InputError, parseSettings, sum } from '@factorlab/core';
+import { BASIS_POINT, dot, InputError, parseSettings, sum } from '@factorlab/core';
 import type { z } from 'zod';
 import { groupBounds, limitSettings, show, weightBounds, type Limits } from './limits.js';
 import type { Region, Row } from './program.js';
-import { BASIS_POINT, byId, checkByAsset, type Weights } from './weights.js';
+import { byId, checkByAsset, type Weights } from './weights.js';
 
 export type Constraints = z.input<typeof limitSettings> & {
   /** The portfolio before trading; all cash by default. An asset that is held but not on offer is sold. */

@@ -1,6 +1,14 @@
-export { InputError } from '@factorlab/core';
+export { InputError, panelFromRows, panelOfReturns } from '@factorlab/core';
 export { backtest, formationDates, latestWeights, summarise, withOpeningDate } from './backtest.js';
-export type { Backtest, BacktestOptions, BacktestSummary, Period, Strategy } from './backtest.js';
+export type {
+  Backtest,
+  BacktestOptions,
+  BacktestSummary,
+  NamedStrategy,
+  Period,
+  Strategy,
+  StrategyContext,
+} from './backtest.js';
 export type { Constraints } from './constraints.js';
 export { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
 export { recentReturns, type EstimatorOptions, type Sample } from './history.js';
@@ -16,8 +24,8 @@ export type {
   BaselineOptions,
   Estimator,
   EstimatorName,
+  NamedEstimator,
   StrategyOptions,
 } from './strategies.js';
 export { effectiveHoldings, type Weights } from './weights.js';
 export { meanCvar, minCvar, type CvarOptions, type CvarPortfolio, type Outcomes } from './cvar.js';
-export { panelOfReturns } from './returns.js';

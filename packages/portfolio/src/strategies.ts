@@ -1,4 +1,5 @@
 import {
+  describeValue,
   InputError,
   memberIds,
   parseSettings,
@@ -7,7 +8,7 @@ import {
   type Distribution,
   type Panel,
 } from '@factorlab/core';
-import type { Strategy } from './backtest.js';
+import type { Strategy, StrategyContext } from './backtest.js';
 import { leaveClosed, pinClosed } from './closed.js';
 import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
 import { factorModel } from './factors.js';
@@ -21,6 +22,11 @@ import { byId, type Weights } from './weights.js';
 /** Forecasts next period's returns for some or all members of the last section of `past`. */
 export type Estimator = (past: Panel) => Distribution | Promise<Distribution>;
 
+export interface NamedEstimator {
+  name: string;
+  estimate: Estimator;
+}
+
 export type StrategyOptions = Omit<OptimiserOptions, 'held'>;
 export type BaselineOptions = EstimatorOptions & StrategyOptions;
 export type EstimatorName = (typeof estimatorNames)[number];
@@ -28,13 +34,19 @@ export type BaselineName = (typeof baselineNames)[number];
 
 /**
  * The strategy that optimises an estimator's forecast against its drifted holdings: mean-variance, unless `objective`
- * says otherwise. Give it the costs that the backtest charges. `maxTurnover` spares the first purchase.
+ * says otherwise. A cost that `options` leave out is the backtest's. `maxTurnover` spares the first purchase.
  */
-export function optimised(estimator: Estimator, options: StrategyOptions = {}): Strategy {
+export function optimised(estimator: Estimator | NamedEstimator, options: StrategyOptions = {}): Strategy {
   parseSettings(optimiserSettings, options);
-  return async (past, held) => {
-    const distribution = await estimator(past);
-    return optimise(distribution, constraintsOn(past, held, distribution, options));
+  const estimate = typeof estimator === 'function' ? estimator : estimator?.estimate?.bind?.(estimator);
+  if (!estimate) {
+    throw new InputError(
+      `An estimator must be a function, or an object { name, estimate(past) }, but got ${describeValue(estimator)}.`,
+    );
+  }
+  return async (past, held, context) => {
+    const distribution = await estimate(past);
+    return optimise(distribution, constraintsOn(past, held, distribution, options, context));
   };
 }
 
@@ -44,6 +56,7 @@ function constraintsOn(
   held: Weights,
   offer: Pick<Distribution, 'ids' | 'mean'>,
   options: StrategyOptions,
+  context?: StrategyContext,
 ) {
   // A limit applies to those of its assets that are on offer. An id that the panel never has is left to be refused.
   const absent = new Set(past.assets);
@@ -53,6 +66,8 @@ function constraintsOn(
   return pinClosed(past, offer, {
     ...options,
     held,
+    buyCost: options.buyCost ?? context?.buyCost,
+    sellCost: options.sellCost ?? context?.sellCost,
     bounds: onOffer(options.bounds),
     groups: onOffer(options.groups),
     maxTurnover: held.ids.length > 0 ? options.maxTurnover : undefined,
@@ -69,7 +84,7 @@ function nearest(rule: (past: Panel) => Weights, options: BaselineOptions = {}):
     minWeight > 0 ||
     bounds.length + groups.length > 0 ||
     (maxWeight ?? maxTurnover ?? targetReturn) !== undefined;
-  return (past, held) => {
+  return (past, held, context) => {
     if (!hasLimits) return rule(past);
     const target = leaveClosed(past, held, rule(past));
     const { ids, mean } =
@@ -79,7 +94,11 @@ function nearest(rule: (past: Panel) => Weights, options: BaselineOptions = {}):
     const wanted = byId(target);
     const total = sum(ids.map((id) => wanted.get(id) ?? 0));
     const weights = ids.map((id) => (wanted.get(id) ?? 0) / total);
-    return nearestPortfolio({ ids, weights }, constraintsOn(past, held, { ids, mean }, options), mean);
+    return nearestPortfolio(
+      { ids, weights },
+      constraintsOn(past, held, { ids, mean }, options, context),
+      mean,
+    );
   };
 }
 

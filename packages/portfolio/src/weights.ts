@@ -1,12 +1,10 @@
-import { InputError, quoteNames, sum } from '@factorlab/core';
+import { InputError, quoteNames, sum, tradingCost, type Costs } from '@factorlab/core';
 
 /** Shares of wealth, in the order of `ids`. */
 export interface Weights {
   ids: readonly string[];
   weights: ArrayLike<number>;
 }
-
-export const BASIS_POINT = 1e-4;
 
 /** Checks that there is one finite number for each id, and that no id repeats. `what` names the numbers. */
 export function checkByAsset(ids: readonly string[], values: ArrayLike<number>, what: string): void {
@@ -41,14 +39,8 @@ export function effectiveHoldings(weights: ArrayLike<number>): number {
 }
 
 /** The shares of wealth bought and sold to get from one portfolio to another, and what that costs. */
-export function trade(from: Weights, to: Weights, costs: { buyCost: number; sellCost: number }) {
+export function trade(from: Weights, to: Weights, costs: Costs) {
   const changes = byId(to);
   from.ids.forEach((id, i) => changes.set(id, (changes.get(id) ?? 0) - from.weights[i]));
-  let bought = 0;
-  let sold = 0;
-  for (const change of changes.values()) {
-    if (change > 0) bought += change;
-    else sold -= change;
-  }
-  return { bought, sold, cost: (costs.buyCost * bought + costs.sellCost * sold) * BASIS_POINT };
+  return tradingCost(changes.values(), costs);
 }
