@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
-import { InputError, parseSettings, type Job, type Panel } from '@factorlab/core';
+import { InputError, parseOptions, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { readBars, type Bars } from './bars.js';
 import { FEATURES, type Feature, type Need, type Past } from './catalogue.js';
@@ -33,11 +33,7 @@ const sizeName = ({ stocks: [{ series }] }: Bars) =>
 
 /** A monthly panel of price and volume characteristics, from a file of monthly, weekly or daily prices or returns. */
 export async function priceFeatures(file: string, options: Options = {}): Promise<Features> {
-  const settings = {
-    ...parseSettings(featureSettings, options),
-    signal: options.signal,
-    onProgress: options.onProgress,
-  };
+  const settings = { ...options, ...parseOptions(featureSettings, options) };
   const bars = await readBars((await findShape(await openStacked(file, settings), settings)).long());
   const { columns, ...provenance } = bars.observed.provenance;
   if (settings.dropNano && !('size_grp' in provenance.dropped))

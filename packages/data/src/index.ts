@@ -12,7 +12,7 @@ export { readOrderBook, type OrderBook } from './series/book.js';
 export { readPredictors, type GoyalTable, type Predictors } from './series/predictors.js';
 export { readPriceSeries, type PriceSeries } from './series/prices.js';
 export type { Series } from './series/timed.js';
-export { featureSettings, readSettings, simulateSettings, tableSettings } from './settings.js';
+export * from './settings.js';
 export { simulateMarket, writeMarket, type Market } from './simulate.js';
 export { readTable, type Table } from './table.js';
 export { writeTable, type Written } from './write.js';

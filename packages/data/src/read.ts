@@ -2,7 +2,7 @@ import {
   carryOverClosures,
   DAY,
   InputError,
-  parseSettings,
+  parseOptions,
   quoteNames,
   selectCharacteristics,
   type Job,
@@ -141,8 +141,7 @@ export async function readPanel(
   input: Input,
   options: ReadOptions = {},
 ): Promise<Panel & { source: PanelSource }> {
-  const { signal, onProgress, derive, anyScale } = options;
-  const settings = { ...parseSettings(readSettings, options), signal, onProgress, derive, anyScale };
+  const settings = { ...options, ...parseOptions(readSettings, options, ['derive', 'anyScale']) };
   const { riskFree, periodsPerYear } = settings;
   if (settings.riskFreeUnits && riskFree === undefined)
     throw new InputError('`riskFreeUnits` has no effect without `riskFree`. Give both, or neither.');

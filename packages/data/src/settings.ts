@@ -2,6 +2,7 @@ import { periodsPerYearSchema, seedSchema } from '@factorlab/core';
 import { z } from 'zod';
 
 const name = z.string().min(1).optional();
+const names = z.array(z.string().min(1));
 
 function isTimeZone(timeZone?: string): boolean {
   try {
@@ -41,7 +42,7 @@ export const units = z
 export const dropBadTicks = z
   .boolean()
   .optional()
-  .describe('Make gaps of impossible prices and of moves that look like errors or splits, and count them');
+  .describe('Treat impossible prices, and moves that look like errors or splits, as missing, and count them');
 
 /** How a file's rows are tied to assets and dates, and give their returns. */
 const rowSettings = tableSettings.extend({
@@ -76,8 +77,7 @@ export const readSettings = rowSettings.extend({
     .optional()
     .describe("How a file of risk-free rates is written. Only French's and Goyal's files need not say"),
   periodsPerYear: periodsPerYearSchema,
-  characteristics: z
-    .array(z.string().min(1))
+  characteristics: names
     .optional()
     .describe(
       'Characteristics to read, in order: names, jkp153, or a file of names (default: all; jkp153 for a JKP file)',
@@ -86,6 +86,63 @@ export const readSettings = rowSettings.extend({
 
 export const featureSettings = rowSettings.extend({
   volume: name.describe('Column of shares traded, on the same basis as the close (default: volume)'),
+});
+
+/** The first argument of `readLimits`. */
+export const limitFiles = z.object({
+  bounds: name.describe('File of id,min,max: bounds that replace --min-weight and --max-weight'),
+  groups: name.describe('File of id,group. An asset may be in several groups'),
+  groupLimits: name.describe("File of group,min,max: limits on each group's total weight"),
+  held: name.describe('File of id,weight: the portfolio that you hold now (default: cash)'),
+});
+
+export const readLimitsSettings = tableSettings.omit({ table: true });
+
+/** The first argument of `readMoments`. */
+export const momentFiles = z.object({
+  mean: name.describe('File of id,mean: expected returns per period'),
+  covariance: z.string().min(1).describe('File with a column of ids, then a column for each id'),
+});
+
+export const readMomentsSettings = tableSettings.extend({ units });
+
+export const readScenariosSettings = readMomentsSettings.extend({
+  price: rowSettings.shape.price,
+  dropBadTicks,
+});
+
+/** What the readers of time series share. */
+export const seriesSettings = tableSettings.extend({
+  date: name.describe('Column of dates or times (default: date, timestamp or another usual name)'),
+  forecasts: name.describe('File of your own forecasts to score: dates, and a column for each model'),
+  forecastColumns: names
+    .optional()
+    .describe('Columns of that file to score (default: all but the dates and the actual values)'),
+});
+
+export const readPredictorsSettings = seriesSettings.extend({
+  units,
+  target: name.describe('Column of returns, each earned up to its date (default: target, y, ret or return)'),
+  predictors: names.optional().describe('Columns to predict from (default: all the others)'),
+  lagged: z
+    .boolean()
+    .default(false)
+    .describe("A row's predictors were known before its target was earned, so do not lag them"),
+  lagInflation: z
+    .boolean()
+    .default(true)
+    .describe("In Goyal's data, use inflation a period late, when it has been published"),
+});
+
+export const readPriceSeriesSettings = seriesSettings.extend({
+  price: name.describe('Column of prices, whose moves you vouch for (default: close, price or mid)'),
+  dropBadTicks,
+  history: names.default([]).describe('Files of earlier prices, to fit on but not to score'),
+});
+
+export const readOrderBookSettings = seriesSettings.extend({
+  levels: z.int().min(1).max(50).default(10).describe('Most levels of the book to use'),
+  orders: name.describe('File of post-only orders, with their time, side, size and status'),
 });
 
 export const simulateSettings = z.object({

@@ -2,7 +2,7 @@ import {
   dot,
   gram,
   InputError,
-  parseSettings,
+  parseOptions,
   Random,
   type Distribution,
   type Job,
@@ -57,7 +57,7 @@ interface Law {
 
 /** A market shaped like the Jensen-Kelly-Pedersen stock file, whose true moments are known. */
 export function simulateMarket(options: z.input<typeof simulateSettings> = {}): Market {
-  const { assets, months, characteristics, relevant, seed } = parseSettings(simulateSettings, options);
+  const { assets, months, characteristics, relevant, seed } = parseOptions(simulateSettings, options);
   if (assets * months * characteristics > MOST_CELLS) {
     throw new InputError(
       'The panel would hold over a billion values. Lower `assets`, `months` or `characteristics`.',

@@ -1,4 +1,4 @@
-import { parseSettings, type Job } from '@factorlab/core';
+import { parseOptions, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { readDays, withTimes } from './dates.js';
 import { openSource, type Input } from './open.js';
@@ -35,7 +35,7 @@ export async function readTable(
   input: Input,
   options: z.input<typeof tableSettings> & Job = {},
 ): Promise<Table> {
-  const settings = { ...options, ...parseSettings(tableSettings, options) };
+  const settings = { ...options, ...parseOptions(tableSettings, options) };
   return (await loadTable(await openSource(input, settings), settings)).table;
 }
 

@@ -1,8 +1,9 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { InputError, sum, type Job, type Panel } from '@factorlab/core';
+import { InputError, parseOptions, sum, type Job, type Panel } from '@factorlab/core';
 import { writeFileAtomic } from '@factorlab/core/node';
+import { z } from 'zod';
 import { csvCell } from './csv.js';
 import { identifier, pathLiteral, withDatabase } from './duckdb.js';
 import { place } from './source.js';
@@ -67,12 +68,19 @@ export async function writePanel(panel: Panel, out: string, naming: Naming, job:
 }
 
 /** Writes rows under their column names, as CSV or Parquet. In Parquet, a column `date` of ISO dates is typed so. */
-export function writeTable(
+export async function writeTable(
   out: string,
   names: readonly string[],
   rows: readonly ArrayLike<Cell>[],
   job: Job = {},
 ): Promise<void> {
+  parseOptions(z.object({}), job);
+  const ragged = rows.findIndex((row) => typeof row !== 'object' || row.length !== names.length);
+  if (ragged >= 0) {
+    throw new InputError(
+      `Row ${ragged + 1} must be an array of ${names.length} cells, one for each name, but is ${JSON.stringify(rows[ragged])}.`,
+    );
+  }
   const typeOf = (name: string, j: number) => {
     if (!rows.some((row) => typeof row[j] === 'string' && row[j] !== '')) return 'DOUBLE';
     return name === 'date' && rows.every((row) => /^\d{4}-\d\d-\d\d$/.test(String(row[j])))

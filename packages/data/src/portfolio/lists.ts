@@ -1,7 +1,9 @@
 // Files with a row for each asset or group: bounds, groups and holdings.
-import { InputError, quoteNames, sum } from '@factorlab/core';
+import { InputError, parseOptions, quoteNames, sum, type Job } from '@factorlab/core';
+import type { z } from 'zod';
 import { openSource } from '../open.js';
 import { foldId } from '../rows.js';
+import { limitFiles, readLimitsSettings } from '../settings.js';
 import { asCompanion, place, type Opening } from '../source.js';
 import { loadTable, numericNames, type Table } from '../table.js';
 
@@ -10,16 +12,7 @@ export const SUMMARY = /^((grand |sub-?)?totals?|sum|mean|average)\b/i;
 
 export const refusal = (file: string, problem: string) => new InputError(`${place(file)} ${problem}`);
 
-export interface LimitFiles {
-  /** `id,min,max` */
-  bounds?: string;
-  /** `id,group` */
-  groups?: string;
-  /** `group,min,max` */
-  groupLimits?: string;
-  /** `id,weight` */
-  held?: string;
-}
+export type LimitFiles = z.input<typeof limitFiles>;
 
 interface Limit {
   name?: string;
@@ -100,8 +93,12 @@ async function readHeld(file: string, options: Opening) {
 }
 
 /** Reads whichever of the files are given. */
-export async function readLimits(files: LimitFiles, options: Opening = {}): Promise<Limits> {
-  const opening = asCompanion(options);
+export async function readLimits(
+  files: LimitFiles,
+  options: z.input<typeof readLimitsSettings> & Job = {},
+): Promise<Limits> {
+  parseOptions(limitFiles, files);
+  const opening = asCompanion({ ...options, ...parseOptions(readLimitsSettings, options) });
   const bounds = files.bounds ? await readRanges(files.bounds, 'id', opening) : [];
   return {
     bounds: bounds.map(({ name, ...range }) => ({ ids: [name], ...range })),

@@ -1,12 +1,14 @@
 // Files of means and covariances. Assets are matched by id and sorted, so the order of a file never changes the answer.
-import { InputError, quantile, quoteNames } from '@factorlab/core';
+import { InputError, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
+import type { z } from 'zod';
 import { openSource } from '../open.js';
-import type { Opening } from '../source.js';
+import { momentFiles, readMomentsSettings } from '../settings.js';
 import { loadTable, numericNames, type Loaded } from '../table.js';
 import type { UnitOptions } from '../units.js';
 import { checkOnce, idsOf, refusal } from './lists.js';
 
-export interface MomentOptions extends Opening, UnitOptions {
+export interface MomentOptions
+  extends z.input<typeof readMomentsSettings>, Job, Pick<UnitOptions, 'anyScale'> {
   /** Called with the size of the problem before its matrices are built, so that one too large can be refused early. */
   checkSize?: (assets: number, scenarios: number) => void;
 }
@@ -93,9 +95,11 @@ function checkUnits(
 
 /** Reads `id,mean`, and a covariance with a column for each id. With no file of means, they are all 0. */
 export async function readMoments(
-  files: { mean?: string; covariance: string },
+  files: z.input<typeof momentFiles>,
   options: MomentOptions = {},
 ): Promise<{ ids: string[]; mean: Float64Array; covariance: Float64Array }> {
+  parseOptions(momentFiles, files);
+  parseOptions(readMomentsSettings, options, ['anyScale', 'checkSize']);
   if (options.units === 'log' || options.units === 'prices')
     throw new InputError(
       `\`units\` of ${options.units} is for \`scenarios\`. Means and covariances are of simple returns.`,

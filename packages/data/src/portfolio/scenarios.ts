@@ -1,11 +1,13 @@
 // A file of returns with a row for each draw or date, or of prices with a row for each date.
-import { closedOn, inferFrequency, InputError, type Panel } from '@factorlab/core';
+import { closedOn, inferFrequency, InputError, parseOptions, type Panel } from '@factorlab/core';
+import type { z } from 'zod';
 import { isDate, isoDate, readDays } from '../dates.js';
 import { IMPOSSIBLE_SPIKE } from '../prices/bad-ticks.js';
 import { holdsPrices } from '../prices/detect.js';
-import { readPanel, type ReadOptions } from '../read.js';
+import { readPanel } from '../read.js';
 import type { PanelSource } from '../reading.js';
 import { findDates, findRoles } from '../roles.js';
+import { readScenariosSettings } from '../settings.js';
 import { openStacked } from '../shape.js';
 import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../source.js';
 import { readReturns, unitsOf } from '../units.js';
@@ -22,7 +24,7 @@ export interface Scenarios {
   badTicks?: number;
 }
 
-type Options = MomentOptions & Pick<ReadOptions, 'price'>;
+type Options = MomentOptions & z.input<typeof readScenariosSettings>;
 
 const gapIn = (where: string, id: string) =>
   new InputError(
@@ -30,10 +32,14 @@ const gapIn = (where: string, id: string) =>
   );
 
 /** The dates that have returns. An asset whose market was closed earned 0, as its next return spans the holiday. */
-function fromPanel(file: string, panel: Panel & { source: PanelSource }, options: Options): Scenarios {
+function fromPanel(
+  file: string,
+  panel: Panel & { source: PanelSource },
+  checkSize: Options['checkSize'],
+): Scenarios {
   const { assets: ids, dates, returns, source } = panel;
   const kept = [...dates.keys()].filter((t) => !returns[t].every(Number.isNaN));
-  options.checkSize?.(ids.length, kept.length);
+  checkSize?.(ids.length, kept.length);
   const scenarios = new Float64Array(kept.length * ids.length);
   kept.forEach((t, draw) => {
     const isClosed = closedOn(panel, t);
@@ -64,10 +70,12 @@ function findLabels(source: Source): { labels: number; isDated: boolean } {
 
 /** Reads scenarios under the rules of `readPanel`, but rows need no dates. A row with no returns is skipped. */
 export async function readScenarios(file: string, options: Options = {}): Promise<Scenarios> {
+  parseOptions(readScenariosSettings, options, ['anyScale', 'checkSize']);
+  const { checkSize, ...reading } = options;
   const source = await openStacked(file, options);
   const { labels, isDated } = findLabels(source);
   const asPanel = async () =>
-    fromPanel(file, await readPanel(file, { ...options, characteristics: [] }), options);
+    fromPanel(file, await readPanel(file, { ...reading, characteristics: [] }), checkSize);
   const roles = isDated ? findRoles(source, options) : undefined;
   if (roles && (roles.id >= 0 || roles.price >= 0 || options.units === 'prices')) return asPanel();
 
@@ -79,7 +87,7 @@ export async function readScenarios(file: string, options: Options = {}): Promis
   const labelling = columns.texts.get(labels);
   const total = labelling?.values.find((label) => SUMMARY.test(label));
   if (total) throw refusal(file, `has a row ${JSON.stringify(total)}, which is not a scenario. Remove it.`);
-  options.checkSize?.(positions.length, columns.rows);
+  checkSize?.(positions.length, columns.rows);
 
   const days = isDated ? readDays(file, source.names[labels], columns, labelling!, options.dateOrder) : [];
   const dates = [...new Set(days)].sort((a, b) => a - b).map(isoDate);

@@ -1,16 +1,21 @@
 // Snapshots of an order book, and the orders sent to it.
-import { InputError, quoteNames } from '@factorlab/core';
+import { InputError, parseOptions, quoteNames } from '@factorlab/core';
+import type { z } from 'zod';
+import { readOrderBookSettings } from '../settings.js';
 import { place } from '../source.js';
 import { readBybit, readLobster, type BookSnapshots } from './exchanges.js';
-import { readForecasts, type ForecastOptions } from './forecasts.js';
-import { isoTime, readCompanion, readTimed, requireName, type Series, type Timed } from './timed.js';
+import { readForecasts } from './forecasts.js';
+import {
+  isoTime,
+  readCompanion,
+  readTimed,
+  requireName,
+  type Series,
+  type SeriesOptions,
+  type Timed,
+} from './timed.js';
 
-export interface OrderBookOptions extends ForecastOptions {
-  /** The most levels to read on each side. */
-  levels?: number;
-  /** A file of post-only orders. */
-  orders?: string;
-}
+export type OrderBookOptions = SeriesOptions & z.input<typeof readOrderBookSettings>;
 
 export interface OrderBook {
   book: BookSnapshots;
@@ -66,7 +71,7 @@ function ordersOf(timed: Timed): OrderBook['orders'] {
 
 /** Reads a table of snapshots, or a download from LOBSTER or Bybit, for `bookStudy` in `@factorlab/forecast`. */
 export async function readOrderBook(file: string, options: OrderBookOptions = {}): Promise<OrderBook> {
-  const { levels = 10 } = options;
+  const { levels } = parseOptions(readOrderBookSettings, options, ['checkRows']);
   const book =
     (await readBybit(file, levels, options)) ??
     (await readLobster(file, levels, options)) ??

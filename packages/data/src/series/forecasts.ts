@@ -5,17 +5,11 @@ import { numericNames } from '../table.js';
 import { readReturns, type UnitOptions } from '../units.js';
 import { isoTime, readCompanion, type Series, type SeriesOptions } from './timed.js';
 
-export interface ForecastOptions extends SeriesOptions {
-  /** A file of dates, and a column for each model. */
-  forecasts?: string;
-  forecastColumns?: string[];
-}
-
 const ACTUAL = /^(actual|target|y|y_?true|true|truth|label|observed|reali[sz]ed)$/i;
 
 /** Matches forecasts to the rows whose ISO times start with `keys`. With `units`, they are returns in those units. */
 export async function readForecasts(
-  options: ForecastOptions,
+  options: SeriesOptions,
   keys: readonly string[],
   units?: UnitOptions['units'],
 ): Promise<Series[]> {

@@ -1,22 +1,28 @@
 // A series of returns, and the columns that are to predict it.
-import { DAY, inferFrequency, InputError } from '@factorlab/core';
+import { DAY, inferFrequency, InputError, parseOptions } from '@factorlab/core';
+import type { z } from 'zod';
 import { futureByName } from '../characteristics.js';
 import { refuseLeakingPredictors } from '../leaks.js';
 import { refusePrices } from '../prices/detect.js';
+import { readPredictorsSettings } from '../settings.js';
 import { place } from '../source.js';
 import { numericNames, type Loaded } from '../table.js';
 import { readReturns, unitsOf, type UnitOptions } from '../units.js';
-import { keysOf, readForecasts, type ForecastOptions } from './forecasts.js';
+import { keysOf, readForecasts } from './forecasts.js';
 import { goyalName, isGoyal } from './goyal.js';
-import { datesOf, inTimeOrder, isDated, openSeries, requireName, type Series, type Timed } from './timed.js';
+import {
+  datesOf,
+  inTimeOrder,
+  isDated,
+  openSeries,
+  requireName,
+  type Series,
+  type SeriesOptions,
+  type Timed,
+} from './timed.js';
 
-export interface PredictorOptions extends ForecastOptions, UnitOptions {
-  target?: string;
-  predictors?: string[];
-  /** Whether a row's predictors were known before its target was earned. */
-  lagged?: boolean;
-  /** In Kelly, Malamud and Zhou's own input, use inflation a month late. It is on by default. */
-  lagInflation?: boolean;
+export interface PredictorOptions
+  extends SeriesOptions, z.input<typeof readPredictorsSettings>, Pick<UnitOptions, 'anyScale'> {
   /** With `lagged`, number the rows of a file that has no dates. */
   mayBeUndated?: boolean;
 }
@@ -136,6 +142,7 @@ export async function readPredictors(
   file: string,
   options: PredictorOptions = {},
 ): Promise<Predictors | GoyalTable> {
+  parseOptions(readPredictorsSettings, options, ['anyScale', 'mayBeUndated', 'checkRows']);
   const loaded = await openSeries(file, options);
   const { table } = loaded;
   if (

@@ -1,19 +1,16 @@
 // One asset's prices, daily or within the day.
-import { DAY, inferFrequency, InputError, sum } from '@factorlab/core';
+import { DAY, inferFrequency, InputError, parseOptions, sum } from '@factorlab/core';
+import type { z } from 'zod';
 import { findAdjustments, totalReturnIndex } from '../prices/adjust.js';
 import { findPriceColumn } from '../prices/columns.js';
 import { screenPrices } from '../prices/screen.js';
+import { readPriceSeriesSettings } from '../settings.js';
 import { place } from '../source.js';
 import { numericNames } from '../table.js';
-import { keysOf, readForecasts, type ForecastOptions } from './forecasts.js';
-import { datesOf, readTimed, requireName, type Series, type Timed } from './timed.js';
+import { keysOf, readForecasts } from './forecasts.js';
+import { datesOf, readTimed, requireName, type Series, type SeriesOptions, type Timed } from './timed.js';
 
-export interface PriceSeriesOptions extends ForecastOptions {
-  price?: string;
-  dropBadTicks?: boolean;
-  /** Files of earlier prices. */
-  history?: string[];
-}
+export type PriceSeriesOptions = SeriesOptions & z.input<typeof readPriceSeriesSettings>;
 
 export interface PriceSeries {
   dates: string[];
@@ -83,8 +80,9 @@ async function readPart(file: string, options: PriceSeriesOptions) {
 
 /** Reads prices under the rules for those of a panel. Splits are undone, and dividends are not added. */
 export async function readPriceSeries(file: string, options: PriceSeriesOptions = {}): Promise<PriceSeries> {
+  const { history } = parseOptions(readPriceSeriesSettings, options, ['checkRows']);
   const parts: Awaited<ReturnType<typeof readPart>>[] = [];
-  for (const path of [...(options.history ?? []), file]) {
+  for (const path of [...history, file]) {
     const earlier = sum(parts.map(({ times }) => times.length));
     parts.push(
       await readPart(path, { ...options, checkRows: (rows) => options.checkRows?.(earlier + rows) }),

@@ -1,13 +1,13 @@
 // The rows of a table in order of time.
-import { InputError, quoteNames } from '@factorlab/core';
+import { InputError, quoteNames, type Job } from '@factorlab/core';
+import type { z } from 'zod';
 import { findDates, requireDates } from '../roles.js';
+import type { seriesSettings } from '../settings.js';
 import { openStacked } from '../shape.js';
-import { asCompanion, findColumn, place, type Opening } from '../source.js';
+import { asCompanion, findColumn, place } from '../source.js';
 import { loadTable, type Loaded } from '../table.js';
 
-export interface SeriesOptions extends Opening {
-  /** The column of dates or times. */
-  date?: string;
+export interface SeriesOptions extends z.input<typeof seriesSettings>, Job {
   /** Called with the number of rows before their times are parsed, so that a file too large can be refused early. */
   checkRows?: (rows: number) => void;
 }
