@@ -1,5 +1,5 @@
-import type { Architecture } from './network.js';
-import type { OptimiserState } from './optimiser.js';
+import type { Architecture } from './models/network.js';
+import type { OptimiserState } from './training/optimiser.js';
 import type { TrainSettings } from './settings.js';
 
 /** The network sees (return - centre) / spread. */

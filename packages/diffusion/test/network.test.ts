@@ -2,9 +2,9 @@ import { dot, Random } from '@factorlab/core';
 import { compile, tf } from '@factorlab/tensor';
 import '@tensorflow/tfjs-backend-cpu';
 import { describe, expect, test } from 'vitest';
-import { describeLevel, networkOf } from '../src/network.js';
-import { countWeights, joinWeights, splitWeights } from '../src/parameters.js';
-import { makeSchedule } from '../src/schedule.js';
+import { describeLevel, networkOf } from '../src/models/network.js';
+import { countWeights, joinWeights, splitWeights } from '../src/models/parameters.js';
+import { makeSchedule } from '../src/schedulers/noise-schedule.js';
 
 tf.env().set('PROD', true);
 await tf.setBackend('cpu');

@@ -1,7 +1,7 @@
 import { Random, sum } from '@factorlab/core';
 import { repeat } from '@factorlab/tensor';
 import { expect, test } from 'vitest';
-import { ratesAt, resized, STATE_PARTS, updater } from '../src/optimiser.js';
+import { ratesAt, resized, STATE_PARTS, updater } from '../src/training/optimiser.js';
 import { resolveTraining } from '../src/settings.js';
 
 const [WIDTH, FACTORS, MONTHS] = [8, 5, 40];

@@ -12,9 +12,9 @@ import { compile, repeat, silu, stage, tf } from '@factorlab/tensor';
 import { resolveDevice } from '@factorlab/tensor/devices';
 import '@tensorflow/tfjs-backend-cpu';
 import { denoisingLoss, loadModel, sampleDiffusion, saveModel, trainDiffusion } from '../dist/index.js';
-import { describeLevel, networkOf } from '../dist/network.js';
-import { countWeights } from '../dist/parameters.js';
-import { makeSchedule } from '../dist/schedule.js';
+import { describeLevel, networkOf } from '../dist/models/network.js';
+import { countWeights } from '../dist/models/parameters.js';
+import { makeSchedule } from '../dist/schedulers/noise-schedule.js';
 
 const text = { type: 'string' };
 const options = { engine: text, device: text, only: text, long: { type: 'boolean' } };

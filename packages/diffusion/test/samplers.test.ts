@@ -2,9 +2,9 @@ import { fromScenarios, mean, Random } from '@factorlab/core';
 import { tf } from '@factorlab/tensor';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { balancedNoise } from '../src/noise.js';
-import { reverse } from '../src/samplers.js';
-import { makeSchedule, samplingLevels, TARGETS } from '../src/schedule.js';
+import { balancedNoise } from '../src/sampling/antithetic-noise.js';
+import { reverse } from '../src/sampling/loop.js';
+import { makeSchedule, samplingLevels, TARGETS } from '../src/schedulers/noise-schedule.js';
 import { planSampling, resolveSampling, resolveTraining } from '../src/settings.js';
 
 const ASSETS = 4;

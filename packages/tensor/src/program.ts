@@ -1,9 +1,9 @@
 import { parseSettings } from '@factorlab/core';
-import { resolveDevice } from './devices.js';
+import { resolveDevice } from './devices/resolve.js';
 import { engineSettings, type EngineOptions } from './settings.js';
 import { stage, type Arrays, type Results, type Signature, type Stage, type Work } from './stage.js';
 import type { tf } from './tf.js';
-import { checkLengths, describeWork, openRunner } from './work.js';
+import { checkLengths, describeWork, openRunner } from './backends/select.js';
 
 export interface Program<Input extends string, Output extends string> {
   /** Takes and returns flat, row-major arrays. Calls made at the same time run one after another. */

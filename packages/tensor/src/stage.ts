@@ -1,6 +1,6 @@
 // What callers ask for and engines are given: functions with the shapes of their inputs, to be run step after step.
-import { ancestors, apply, descendants, type Value } from './graph.js';
-import { mapValues, record } from './recorder.js';
+import { ancestors, apply, descendants, type Value } from './trace/graph.js';
+import { mapValues, record } from './trace/tracer.js';
 import type { tf } from './tf.js';
 
 /** The shape of a float32 input, or of an int32 one given as `{ indices: shape }`. */

@@ -1,14 +1,14 @@
 // What can be checked of CUDA without a GPU: that its graph holds only operators that it has, and is right.
 import { Random } from '@factorlab/core';
 import { expect, test, vi } from 'vitest';
-import { stepOf } from '../src/batches.js';
-import { ancestors } from '../src/graph.js';
+import { stepOf } from '../src/backends/microbatch.js';
+import { ancestors } from '../src/trace/graph.js';
 import { attention, gelu, layerNorm, linear, repeat, stage, tf } from '../src/index.js';
-import { kernels } from '../src/kernels.js';
-import { loadRuntime } from '../src/lane.js';
-import { encodeModel, namer } from '../src/onnx.js';
-import { at, unroll } from '../src/unroll.js';
-import { describeWork } from '../src/work.js';
+import { kernels } from '../src/trace/kernels.js';
+import { loadRuntime } from '../src/backends/onnx-cpu/session.js';
+import { encodeModel, namer } from '../src/trace/onnx.js';
+import { at, unroll } from '../src/backends/onnx-gpu/unroll.js';
+import { describeWork } from '../src/backends/select.js';
 
 /**
  * Operators with a float32 CUDA kernel at opset 20, from Microsoft's list (MIT licence) at

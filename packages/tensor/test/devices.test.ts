@@ -3,11 +3,11 @@ import { EventEmitter } from 'node:events';
 import { beforeEach, expect, test, vi } from 'vitest';
 
 const machine = vi.hoisted(() => ({ nvidia: false, findings: {} }));
-vi.mock('../src/remedies.js', async (actual) => ({
+vi.mock('../src/devices/diagnose.js', async (actual) => ({
   ...(await actual()),
   hasNvidiaDriver: () => machine.nvidia,
 }));
-vi.mock('../src/check.js', () => ({ checkParity: async () => 0 }));
+vi.mock('../src/devices/parity.js', () => ({ checkParity: async () => 0 }));
 vi.mock('node:child_process', async (actual) => ({ ...(await actual()), fork: vi.fn() }));
 
 /** Each device's probe sends its finding, or crashes if it has none. */
@@ -19,7 +19,7 @@ function pretendProbe(_, [, device]) {
 
 async function auto(nvidia, findings) {
   Object.assign(machine, { nvidia, findings });
-  const { resolveDevice } = await import('../src/devices.js');
+  const { resolveDevice } = await import('../src/devices/resolve.js');
   return (await resolveDevice()).device;
 }
 

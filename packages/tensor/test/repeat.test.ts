@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { batchLengths } from '../src/batches.js';
+import { batchLengths } from '../src/backends/microbatch.js';
 import { repeat, stage, tf } from '../src/index.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,0 +1,119 @@
+import {
+  fromScenarios,
+  frequencyOf,
+  InputError,
+  latestSection,
+  memberIds,
+  quoteNames,
+  Random,
+  selectCharacteristics,
+  slicePanel,
+  type Distribution,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
+import type { EngineOptions } from '@factorlab/tensor';
+import type { z } from 'zod';
+import { denoiserOf } from './predict-x0.js';
+import { tokensOf } from '../training/dataset.js';
+import { isEmptyIn } from '../training/feature-selection.js';
+import { fixedIds, type DiffusionModel } from '../model.js';
+import { balancedNoise } from './antithetic-noise.js';
+import { reverse } from './loop.js';
+import { makeSchedule } from '../schedulers/noise-schedule.js';
+import { planSampling, resolveSampling, type sampleSettings } from '../settings.js';
+
+/** A model of unscaled returns does not keep their spread. This is that of a stock's month. */
+const RAW_SPREAD = 0.1;
+
+export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOptions, Job {
+  /** Allow a date whose following return the model saw in training. Such a sample is not a forecast. */
+  inSample?: boolean;
+}
+
+function checkDate({ training }: DiffusionModel, panel: Panel, t: number, inSample = false): void {
+  if (t < 0) throw new InputError('The panel has no assets to sample on or before that date.');
+  const date = panel.dates[t];
+  if (date < training.to && !inSample) {
+    throw new InputError(
+      `The model was trained on returns up to ${training.to}, so a sample on ${date} would have seen the future. ` +
+        'Choose a later date or train on earlier ones. To look at the fit rather than forecast, set `inSample`.',
+    );
+  }
+  const { periodsPerYear } = panel.dates.length > 1 ? frequencyOf(panel) : training;
+  if (Math.abs(Math.log(periodsPerYear / training.periodsPerYear)) > Math.log(1.5)) {
+    throw new InputError(
+      `The model learned returns at ${training.periodsPerYear} periods a year, but the panel has ${periodsPerYear}. ` +
+        'Use a panel of the same frequency.',
+    );
+  }
+}
+
+/** The asset behind each token, and the tokens' characteristics. */
+function tokensAt(model: DiffusionModel, panel: Panel, t: number): { ids: string[]; values: Float32Array } {
+  const [section] = selectCharacteristics(slicePanel(panel, t, t + 1), model.characteristics).sections;
+  const { characteristics, training } = model;
+  const empty = characteristics.filter(
+    (name) => isEmptyIn(panel, panel.sections[t], name) && !training.mayBeEmpty?.includes(name),
+  );
+  // An early date, looked at in sample, may come before a long window has filled.
+  if (empty.length > 0 && panel.dates[t] >= training.to) {
+    throw new InputError(
+      `No asset has a value of ${quoteNames(empty)} on ${panel.dates[t]}, and the model was trained on it. Fill it in, or train without it.`,
+    );
+  }
+  const { rows, values } = tokensOf(section, model.settings.slotEmbedding);
+  return { ids: fixedIds(model) ?? rows.map((row) => panel.assets[section.members[row]]), values };
+}
+
+/**
+ * Draws next period's returns for the assets on a panel's latest date. For an earlier date, pass `knownAt(panel, t)`.
+ * The draws depend only on the model, that date's characteristics and the settings. An implicit factor model
+ * leaves out the assets that it was not trained on.
+ */
+export async function sampleDiffusion(
+  model: DiffusionModel,
+  panel: Panel,
+  options: SampleOptions = {},
+): Promise<Required<Distribution>> {
+  const settings = resolveSampling(options);
+  const t = latestSection(panel);
+  checkDate(model, panel, t, options.inSample);
+  const { ids: tokenIds, values } = tokensAt(model, panel, t);
+  const tokenOf = new Map(tokenIds.map((id, token) => [id, token]));
+  const ids = memberIds(panel, t).filter((id) => tokenOf.has(id));
+  if (ids.length === 0)
+    throw new InputError(
+      `None of the model's assets can be held on ${panel.dates[t]}. Train it on this panel.`,
+    );
+  const tokens = tokenIds.length;
+  const { sampler, draws, balanced, steps } = planSampling(settings, model.settings, tokens);
+  requireMemory(100 * draws * tokens, 'Sampling', 'Lower `draws`.');
+
+  const random = new Random(settings.seed, 'draws', panel.dates[t]);
+  const noise = balanced ? balancedNoise(random, draws, tokens) : random.normals(draws * tokens);
+  const schedule = makeSchedule(model.settings.schedule);
+  const scaled = await reverse(denoiserOf(model, schedule, { tokens, values }), noise, {
+    ...options,
+    sampler,
+    steps,
+    schedule,
+    spread: model.settings.scaleReturns ? 1 : RAW_SPREAD,
+    random,
+  });
+  if (!scaled.every(Number.isFinite)) {
+    throw new Error(
+      `The model gave returns that are not finite on ${panel.dates[t]}. Train it again with a lower \`learningRate\`.`,
+    );
+  }
+
+  const scenarios = new Float64Array(draws * ids.length);
+  const { centre, spread } = model.scaling;
+  ids.forEach((id, i) => {
+    const token = tokenOf.get(id) as number;
+    for (let draw = 0; draw < draws; draw++)
+      scenarios[draw * ids.length + i] = centre + spread * scaled[draw * tokens + token];
+  });
+  return fromScenarios(ids, scenarios);
+}

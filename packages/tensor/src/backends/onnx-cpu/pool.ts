@@ -1,0 +1,35 @@
+// Worker threads, started on first use and shared by all programs. Idle ones do not keep the process alive.
+import { once } from 'node:events';
+import { MessageChannel, Worker } from 'node:worker_threads';
+import { loadRuntime, openLane, type Lane, type Plan } from './session.js';
+import type { Request } from './worker.js';
+
+const workers: Worker[] = [];
+
+function startWorker(): Worker {
+  // The parent's own flags, such as --eval or a loader, mean nothing to this script.
+  const worker = new Worker(new URL('../../../dist/backends/onnx-cpu/worker.js', import.meta.url), {
+    execArgv: [],
+  });
+  worker.unref();
+  return worker;
+}
+
+async function openWorkerLane(plan: Plan, index: number): Promise<Lane> {
+  const { port1: port, port2 } = new MessageChannel();
+  (workers[index] ??= startWorker()).postMessage({ plan, port: port2 }, [port2]);
+  const ask = async (request: Request) => {
+    port.postMessage(request);
+    const [error] = (await once(port, 'message')) as [Error | undefined];
+    if (error) throw error;
+  };
+  await ask('open');
+  return { run: () => ask('run'), close: () => ask('close').finally(() => port.close()) };
+}
+
+/** One lane on this thread, and the rest on workers. */
+export async function openLanes(plan: Plan, count: number): Promise<Lane[]> {
+  await loadRuntime();
+  const others = Array.from({ length: count - 1 }, (_, index) => openWorkerLane(plan, index));
+  return Promise.all([...others, openLane(plan)]);
+}

@@ -1,0 +1,69 @@
+// Several steps as one graph for a GPU, so that the state stays on the device between them.
+import type { Step } from '../microbatch.js';
+import { apply, integers } from '../../trace/graph.js';
+import { flip } from '../../trace/lowering.js';
+import { rebuild, type Rewrites } from '../../trace/optimise.js';
+import { mapValues, record } from '../../trace/tracer.js';
+import type { Work } from '../../stage.js';
+
+export type Gpu = 'cuda' | 'webgpu';
+
+/** The name under which a step's input or report goes in the graph. State keeps step -1. */
+export const at = (step: number, name: string) => `${step} ${name}`;
+
+export const prefixed = <Item>(step: number, items: Record<string, Item>) =>
+  Object.fromEntries(Object.entries(items).map(([name, item]) => [at(step, name), item]));
+
+/** WebGPU has no `FusedMatMul` and no `Slice` of indices, and a shader cannot write the many outputs of a `Split`. */
+const WEBGPU: Rewrites = {
+  'com.microsoft.FusedMatMul': ([a, b], [shape], { transA, transB }) => [
+    apply('MatMul', [transA ? flip(a) : a, transB ? flip(b) : b], shape),
+  ],
+  Slice([x, starts], [shape]) {
+    if (x.dtype === 'float32') return undefined;
+    const gathered = shape.reduce((from, length, axis) => {
+      const data = Int32Array.from({ length }, (_, i) => Number(starts.data?.[axis]) + i);
+      return apply(
+        'Gather',
+        [from, { shape: [length], dtype: 'int32', data }],
+        from.shape.with(axis, length),
+        { axis },
+      );
+    }, x);
+    return [gathered];
+  },
+  Split([x], shapes, attributes) {
+    const axis = attributes.axis as number;
+    let end = 0;
+    return shapes.map((shape) => {
+      const bounds = [end, (end += shape[axis]), axis];
+      return apply('Slice', [x, ...bounds.map((bound) => integers([bound]))], shape);
+    });
+  },
+};
+
+export function unroll(work: Work, step: Step, steps: number, device: Gpu) {
+  const inputs = prefixed(-1, work.state);
+  for (let i = 0; i < steps; i++)
+    Object.assign(
+      inputs,
+      prefixed(
+        i,
+        mapValues(work.fresh, (x) => ({ ...x })),
+      ),
+    );
+  const outputs = record(inputs, (given) => {
+    let state = mapValues(work.state, (_, name) => given[at(-1, name)]);
+    const reports = {};
+    for (let i = 0; i < steps; i++) {
+      const next = step(
+        state,
+        mapValues(work.fresh, (_, name) => given[at(i, name)]),
+      );
+      state = next.state;
+      Object.assign(reports, prefixed(i, next.report));
+    }
+    return { ...reports, ...prefixed(-1, state) };
+  });
+  return { inputs, outputs: rebuild(outputs, device === 'webgpu' ? WEBGPU : {}) };
+}

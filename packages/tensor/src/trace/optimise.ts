@@ -1,0 +1,68 @@
+// Rewrites a recording for one device.
+import { createHash } from 'node:crypto';
+import { ancestors, applyMany, type Operation, type Value } from './graph.js';
+import { mapValues } from './tracer.js';
+import { asOutput } from '../stage.js';
+
+/** What an operator becomes, given its rewritten inputs. One that returns nothing leaves the operator as it is. */
+export type Rewrite = (
+  inputs: Value[],
+  shapes: number[][],
+  attributes: Operation['attributes'],
+  /** Whether anything uses each output. */
+  used: boolean[],
+) => Value[] | undefined;
+
+export type Rewrites = Partial<Record<string, Rewrite>>;
+
+/** Hashing a table of data would take longer than it could save, so one this long equals only itself. */
+const LONG = 2 ** 20;
+
+function digester(): (data: NonNullable<Value['data']>) => string {
+  const digests = new Map<unknown, string>();
+  return (data) => {
+    const digest =
+      digests.get(data) ??
+      (data.length < LONG ? createHash('sha256').update(data).digest('hex') : `${digests.size}`);
+    digests.set(data, digest);
+    return digest;
+  };
+}
+
+/** Constants and work that repeat, as they do across steps and batches, are kept once. Inputs stay the same objects. */
+export function rebuild(outputs: Record<string, Value>, rewrites: Rewrites): Record<string, Value> {
+  const needed = new Set(ancestors(Object.values(outputs)));
+  const digestOf = digester();
+  const built = new Map<string, { id: number; values: Value[] }>();
+  const twins = new Map<Value, { id: string; value: Value }>();
+  const twinOf = (value: Value) => twins.get(value) as { id: string; value: Value };
+
+  const usedOf = (values: readonly Value[]) => values.map((value) => needed.has(value));
+
+  function rewritten({ op, inputs, attributes, outputs }: Operation): Value[] {
+    const [given, shapes] = [inputs.map((input) => twinOf(input).value), outputs.map(({ shape }) => shape)];
+
+    return (
+      rewrites[op]?.(given, shapes, attributes, usedOf(outputs)) ?? applyMany(op, given, shapes, attributes)
+    );
+  }
+
+  for (const value of needed) {
+    const { source, data, shape, dtype } = value;
+    const key = JSON.stringify(
+      source
+        ? [
+            source.op,
+            source.attributes,
+            source.inputs.map((input) => twinOf(input).id),
+            usedOf(source.outputs),
+          ]
+        : [shape, dtype, data ? digestOf(data) : twins.size],
+    );
+    const node = built.get(key) ?? { id: built.size, values: source ? rewritten(source) : [value] };
+    built.set(key, node);
+    const index = source?.outputs.indexOf(value) ?? 0;
+    twins.set(value, { id: `${node.id}.${index}`, value: node.values[index] });
+  }
+  return mapValues(outputs, (value) => asOutput(twinOf(value).value));
+}

@@ -1,0 +1,72 @@
+// A TensorFlow.js backend that writes kernels down instead of running them.
+import type { Value } from './graph.js';
+import { kernels } from './kernels.js';
+import { tf } from '../tf.js';
+
+const BACKEND = 'factorlab-recorder';
+
+/** A tensor's `dataId` is its recorded value, so there is nothing to store or to free. */
+class Recorder extends tf.KernelBackend {
+  override write(data: tf.backend_util.BackendValues, shape: number[], dtype: tf.DataType): Value {
+    if (dtype === 'float32' && data instanceof Float32Array) return { shape, dtype, data };
+    if (dtype === 'int32' && data instanceof Int32Array) return { shape, dtype, data };
+    throw new Error(`A ${dtype} tensor cannot be recorded. Use float32, or int32 for indices.`);
+  }
+
+  override readSync(): never {
+    throw new Error('A tensor has no values while it is being recorded. Return it as an output instead.');
+  }
+
+  override move(): never {
+    throw new Error('A tensor made outside a recording cannot be used in it. Make it inside the function.');
+  }
+
+  override incRef(): void {}
+  override dispose(): void {}
+
+  override numDataIds(): number {
+    return 0;
+  }
+
+  override disposeData(): boolean {
+    return false;
+  }
+}
+
+const valueOf = (tensor: tf.TensorInfo | undefined) => tensor?.dataId as Value;
+const infoOf = (value: Value) => ({ dataId: value, shape: value.shape, dtype: value.dtype as tf.DataType });
+
+export function mapValues<From, To>(record: Record<string, From>, map: (from: From, key: string) => To) {
+  return Object.fromEntries(Object.entries(record).map(([key, from]) => [key, map(from, key)]));
+}
+
+for (const [kernelName, kernel] of Object.entries(kernels)) {
+  tf.registerKernel({
+    kernelName,
+    backendName: BACKEND,
+    kernelFunc: ({ inputs, attrs }) => {
+      const result = kernel(mapValues(inputs, valueOf), attrs as never);
+      return Array.isArray(result) ? result.map(infoOf) : infoOf(result);
+    },
+  });
+}
+
+/** Calls `compute` on stand-ins for its inputs, and returns how each output is made from them. */
+export function record(
+  inputs: Record<string, Value>,
+  compute: (inputs: Record<string, tf.Tensor>) => Record<string, tf.Tensor>,
+): Record<string, Value> {
+  const previous = tf.getBackend();
+  tf.registerBackend(BACKEND, () => new Recorder());
+  // Switching between backends that are already usable takes effect at once.
+  void tf.setBackend(BACKEND);
+  tf.engine().startScope();
+  try {
+    const standIns = mapValues(inputs, (value) => tf.engine().makeTensorFromTensorInfo(infoOf(value)));
+    return mapValues(compute(standIns), valueOf);
+  } finally {
+    tf.engine().endScope();
+    tf.removeBackend(BACKEND);
+    if (previous) void tf.setBackend(previous);
+  }
+}
