@@ -1,25 +1,26 @@
 import { InputError, parseSettings, seedSchema } from '@factorlab/core';
 import { z } from 'zod';
 
-/** The forward process has this many noise levels. */
-export const NOISE_LEVELS = 1000;
+/** The forward process has this many timesteps, as in Ho, Jain and Abbeel (2020). */
+export const NUM_TRAIN_TIMESTEPS = 1000;
 
-const USUAL_STEPS = 1000;
-/** With more assets the market's risk lies further from a quiet stock's own, and Adams must resolve both. */
-const usualPasses = (assets: number) => ({
+/** A judgement between fit and time. docs/ablation.md measures the models that it gives. */
+const DEFAULT_STEPS = 1000;
+/** With more assets the market's risk lies further from idiosyncratic risk, and Adams must resolve both. */
+const defaultSamplingSteps = (assets: number) => ({
   adams: Math.round(10 * Math.max(1, assets / 200) ** 0.25),
   'dpm-solver': 16,
   ddim: 200,
-  ancestral: NOISE_LEVELS,
+  ancestral: NUM_TRAIN_TIMESTEPS,
 });
 /** The most returns (draws times assets) in one sample. */
-const MOST_RETURNS = 5e7;
+const MAX_RETURNS = 5e7;
 
 const preset = z
   .enum(['default', 'paper'])
   .default('default')
   .describe("Where unset settings come from: our recipe, or the paper's");
-const share = z.number().min(0).lt(1);
+const fraction = z.number().min(0).lt(1);
 
 export const trainSettings = z.object({
   preset,
@@ -46,11 +47,11 @@ export const trainSettings = z.object({
     .boolean()
     .default(true)
     .describe('Standardise returns by their training mean and deviation'),
-  winsorise: share
+  winsorise: fraction
     .lt(0.5)
     .default(0.01)
     .describe("Share of each month's training returns pulled in, in each tail"),
-  steps: z.int().min(1).optional().describe(`Optimiser steps (default: ${USUAL_STEPS})`),
+  steps: z.int().min(1).optional().describe(`Optimiser steps (default: ${DEFAULT_STEPS})`),
   epochs: z
     .int()
     .min(1)
@@ -60,13 +61,15 @@ export const trainSettings = z.object({
   learningRate: z.number().positive().default(2e-3).describe('Peak learning rate of AdamW'),
   anneal: z.boolean().default(true).describe('Warm the learning rate up, then lower it along a cosine'),
   weightDecay: z.number().min(0).default(0.01).describe('Weight decay of AdamW'),
-  ema: share.default(0.99).describe('Decay of the moving average of the weights; 0 for none'),
+  ema: fraction.default(0.99).describe('Decay of the moving average of the weights; 0 for none'),
   sparsity: z
     .number()
     .min(0)
     .default(1)
     .describe('Strength of group sparsity on the characteristics; 0 for none'),
-  holdout: share.default(0).describe('Share of the months, the latest, held out to stop early; 0 for none'),
+  holdout: fraction
+    .default(0)
+    .describe('Share of the months, the latest, held out to stop early; 0 for none'),
   patience: z.int().min(1).default(500).describe('Stop after this many steps with no better held-out loss'),
   seed: seedSchema,
 });
@@ -88,7 +91,7 @@ export const sampleSettings = z.object({
   samplingSteps: z
     .int()
     .min(1)
-    .max(NOISE_LEVELS)
+    .max(NUM_TRAIN_TIMESTEPS)
     .optional()
     .describe(
       'Network passes for a draw (default: 10 for adams, or more beyond 200 assets; 16 for dpm-solver; 200 for ddim; 1000 for ancestral)',
@@ -149,7 +152,10 @@ export function resolveTraining(given: z.input<typeof trainSettings>): TrainSett
 }
 
 /** The most optimiser steps that training on this many months will take. */
-export function plannedSteps({ steps = USUAL_STEPS, epochs, batch }: TrainSettings, months: number): number {
+export function plannedSteps(
+  { steps = DEFAULT_STEPS, epochs, batch }: TrainSettings,
+  months: number,
+): number {
   return epochs === undefined ? steps : epochs * Math.ceil(months / batch);
 }
 
@@ -165,12 +171,12 @@ export function planSampling(
   assets: number,
 ) {
   // Adams leans on the first pass, where other models' estimates of the returns are mostly error.
-  const usual = target === 'v' && scaleReturns ? 'adams' : 'dpm-solver';
-  const sampler = settings.sampler === 'auto' ? usual : settings.sampler;
+  const automatic = target === 'v' && scaleReturns ? 'adams' : 'dpm-solver';
+  const sampler = settings.sampler === 'auto' ? automatic : settings.sampler;
   const draws = settings.draws ?? Math.max(400, 2 * assets);
-  if (draws * assets > MOST_RETURNS) {
+  if (draws * assets > MAX_RETURNS) {
     throw new InputError(
-      `${draws} draws of ${assets} assets are over the limit of ${MOST_RETURNS} returns. Lower \`draws\`.`,
+      `${draws} draws of ${assets} assets are over the limit of ${MAX_RETURNS} returns. Lower \`draws\`.`,
     );
   }
   const possible = draws % 2 === 0 && draws >= 2 * assets && sampler !== 'ancestral';
@@ -184,6 +190,6 @@ export function planSampling(
     sampler,
     draws,
     balanced: possible && settings.noise !== 'independent',
-    steps: settings.samplingSteps ?? usualPasses(assets)[sampler],
+    steps: settings.samplingSteps ?? defaultSamplingSteps(assets)[sampler],
   };
 }

@@ -2,9 +2,9 @@ import { fromScenarios, mean, Random } from '@factorlab/core';
 import { tf } from '@factorlab/tensor';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { balancedNoise } from '../src/sampling/antithetic-noise.js';
-import { reverse } from '../src/sampling/loop.js';
-import { makeSchedule, samplingLevels, TARGETS } from '../src/schedulers/noise-schedule.js';
+import { antitheticStratifiedNoise } from '../src/sampling/antithetic-noise.js';
+import { reverseProcess } from '../src/sampling/loop.js';
+import { makeSchedule, logSnrTimesteps, PREDICTION_TYPES } from '../src/schedulers/noise-schedule.js';
 import { planSampling, resolveSampling, resolveTraining } from '../src/settings.js';
 
 const ASSETS = 4;
@@ -14,7 +14,7 @@ const MEANS = [0.3, -0.2, 0, 1];
 /** The exact denoiser of r = MEANS + a common normal shock with sd 2 + own shocks with sd 0.7. */
 const gaussian = ({ alpha, sigma }) => ({
   tokens: ASSETS,
-  describe(t) {
+  conditioning(t) {
     const gain = (variance) => [(alpha[t] * variance) / (alpha[t] ** 2 * variance + sigma[t] ** 2)];
     return {
       centre: MEANS.map((value) => alpha[t] * value),
@@ -22,7 +22,7 @@ const gaussian = ({ alpha, sigma }) => ({
       common: gain(0.49 + 4 * ASSETS),
     };
   },
-  estimate(x, { centre, own, common }) {
+  predictX0(x, { centre, own, common }) {
     const centred = tf.sub(x, centre);
     const level = tf.div(tf.sum(centred, 1, true), ASSETS);
     return tf.add(MEANS, tf.add(tf.mul(common, level), tf.mul(own, tf.sub(centred, level))));
@@ -32,7 +32,7 @@ const gaussian = ({ alpha, sigma }) => ({
 /** The exact denoiser of a multivariate Student t with 8 degrees of freedom, by quadrature over its variance w. */
 const student = ({ alpha, sigma }) => ({
   tokens: ASSETS,
-  describe(t) {
+  conditioning(t) {
     const nodes = Array.from({ length: 24 }, (_, j) => Math.exp(-2.5 + 0.35 * j));
     const variances = nodes.map((w) => alpha[t] ** 2 * w + sigma[t] ** 2);
     return {
@@ -41,7 +41,7 @@ const student = ({ alpha, sigma }) => ({
       logOdds: nodes.map((w, j) => -4 * Math.log(w) - 4 / w - (ASSETS / 2) * Math.log(variances[j])),
     };
   },
-  estimate(x, { variances, gains, logOdds }) {
+  predictX0(x, { variances, gains, logOdds }) {
     const chances = tf.softmax(tf.sub(logOdds, tf.div(tf.sum(tf.square(x), 1, true), tf.mul(variances, 2))));
     return tf.mul(x, tf.sum(tf.mul(chances, gains), 1, true));
   },
@@ -52,7 +52,13 @@ async function draw(denoiser, sampler, scheduleName, noise) {
   const { steps } = planSampling(resolveSampling({ sampler }), resolveTraining({}), ASSETS);
   return fromScenarios(
     ids,
-    await reverse(denoiser(schedule), noise, { sampler, steps, schedule, spread: 1, random: new Random(2) }),
+    await reverseProcess(denoiser(schedule), noise, {
+      sampler,
+      steps,
+      schedule,
+      dataStd: 1,
+      random: new Random(2),
+    }),
   );
 }
 
@@ -62,7 +68,7 @@ describe.each(
     [sampler, 'cosine'],
   ]),
 )('%s on the %s schedule', (sampler, schedule) => {
-  const noise = () => balancedNoise(new Random(1), 4000, ASSETS);
+  const noise = () => antitheticStratifiedNoise(new Random(1), 4000, ASSETS);
   // The ancestral sampler's fresh noise undoes the balance, and leaves the error of 4,000 independent draws.
   const slack = sampler === 'ancestral' ? 2 : 1;
 
@@ -86,19 +92,23 @@ describe.each(
 });
 
 /** What a sampler makes of a starting noise of 1, for independent normal returns. The answer is each one's deviation. */
-async function deviationsFound(deviations, assets, route) {
+async function deviationsFound(deviations, assets, config) {
   const schedule = makeSchedule('linear');
   const variances = Array.from({ length: assets }, (_, i) => deviations[i % deviations.length] ** 2);
   const denoiser = {
     tokens: assets,
-    describe: (t) => ({
+    conditioning: (t) => ({
       gains: variances.map(
         (v) => (schedule.alpha[t] * v) / (schedule.alpha[t] ** 2 * v + schedule.sigma[t] ** 2),
       ),
     }),
-    estimate: (x, { gains }) => tf.mul(x, gains),
+    predictX0: (x, { gains }) => tf.mul(x, gains),
   };
-  const found = await reverse(denoiser, new Float64Array(assets).fill(1), { schedule, spread: 1, ...route });
+  const found = await reverseProcess(denoiser, new Float64Array(assets).fill(1), {
+    schedule,
+    dataStd: 1,
+    ...config,
+  });
   return deviations.map((deviation, i) => found[i] / deviation);
 }
 
@@ -121,8 +131,8 @@ test.each([40, 300, 1000])('%i Adams passes converge', async (steps) => {
 });
 
 test('unscaled returns are sampled down to their own size', async () => {
-  const route = { sampler: 'dpm-solver', steps: 16, spread: 0.1 };
-  for (const ratio of await deviationsFound([0.05, 0.1, 0.8], 3, route)) {
+  const config = { sampler: 'dpm-solver', steps: 16, dataStd: 0.1 };
+  for (const ratio of await deviationsFound([0.05, 0.1, 0.8], 3, config)) {
     expect(Math.abs(ratio - 1)).toBeLessThan(0.03);
   }
 });
@@ -140,21 +150,21 @@ test('the linear schedule ends at the signal of the DDPM paper', () => {
   expect(makeSchedule('linear').alpha[999] ** 2).toBeCloseTo(4.0358e-5, 8);
 });
 
-test('any number of steps visits that many levels, from the noisiest down', () => {
+test('any number of steps visits that many timesteps, from the noisiest down', () => {
   fc.assert(
     fc.property(fc.constantFrom('linear', 'cosine'), fc.integer({ min: 1, max: 1000 }), (name, count) => {
-      const levels = samplingLevels(makeSchedule(name), count, 1);
-      expect([levels.length, levels[0]]).toEqual([count, 999]);
-      expect(levels.every((t, i) => t >= 0 && (i === 0 || t < levels[i - 1]))).toBe(true);
+      const timesteps = logSnrTimesteps(makeSchedule(name), count, 1);
+      expect([timesteps.length, timesteps[0]]).toEqual([count, 999]);
+      expect(timesteps.every((t, i) => t >= 0 && (i === 0 || t < timesteps[i - 1]))).toBe(true);
     }),
     { seed: 1 },
   );
 });
 
-test.each(Object.entries(TARGETS))(
+test.each(Object.entries(PREDICTION_TYPES))(
   'an exact prediction of %s implies the return',
-  (_, { value, implied }) => {
-    expect(implied(0.6, 0.8, 0.6 * 2 + 0.8 * -1, value(0.6, 0.8, 2, -1))).toBeCloseTo(2, 12);
+  (_, { target, predictX0 }) => {
+    expect(predictX0(0.6, 0.8, 0.6 * 2 + 0.8 * -1, target(0.6, 0.8, 2, -1))).toBeCloseTo(2, 12);
   },
 );
 
@@ -163,7 +173,7 @@ test('balanced noise has mean 0 and a covariance far closer to the identity than
   const distance = ({ covariance }) =>
     Math.sqrt(mean(covariance.map((x, at) => (x - Number(at % (assets + 1) === 0)) ** 2)));
   for (const draws of [200, 350]) {
-    const balanced = fromScenarios(names, balancedNoise(new Random(3), draws, assets));
+    const balanced = fromScenarios(names, antitheticStratifiedNoise(new Random(3), draws, assets));
     expect(Math.max(...balanced.mean.map(Math.abs))).toBeLessThan(1e-15);
     expect(distance(balanced)).toBeLessThan(
       distance(fromScenarios(names, new Random(3).normals(draws * assets))) / 3,

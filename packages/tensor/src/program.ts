@@ -1,9 +1,9 @@
 import { parseSettings } from '@factorlab/core';
 import { resolveDevice } from './devices/resolve.js';
 import { engineSettings, type EngineOptions } from './settings.js';
-import { stage, type Arrays, type Results, type Signature, type Stage, type Work } from './stage.js';
+import { stage, type Arrays, type Results, type Signature, type Stage, type StepGraph } from './stage.js';
 import type { tf } from './tf.js';
-import { checkLengths, describeWork, openRunner } from './backends/select.js';
+import { checkLengths, buildStepGraph, openRunner } from './backends/select.js';
 
 export interface Program<Input extends string, Output extends string> {
   /** Takes and returns flat, row-major arrays. Calls made at the same time run one after another. */
@@ -25,12 +25,12 @@ export interface Loop<State extends string, Report extends string> {
   dispose(): Promise<void>;
 }
 
-async function openLoop(work: Work, options: EngineOptions): Promise<Loop<string, string>> {
+async function openLoop(graph: StepGraph, options: EngineOptions): Promise<Loop<string, string>> {
   const { threads } = parseSettings(engineSettings, options);
-  const runner = await openRunner(work, await resolveDevice(options), threads);
+  const runner = await openRunner(graph, await resolveDevice(options), threads);
 
   function* checked(steps: Iterable<Arrays>) {
-    for (const step of steps) yield checkLengths(step, work.fresh);
+    for (const step of steps) yield checkLengths(step, graph.stepInputs);
   }
   let last: Promise<unknown> = Promise.resolve();
   let disposed = false;
@@ -42,7 +42,7 @@ async function openLoop(work: Work, options: EngineOptions): Promise<Loop<string
   }
   return {
     run: (state, steps, onSteps = () => {}) =>
-      enqueue(() => runner.run(checkLengths(state, work.state), checked(steps), onSteps)),
+      enqueue(() => runner.run(checkLengths(state, graph.state), checked(steps), onSteps)),
     async dispose() {
       if (disposed) return;
       const closing = enqueue(() => runner.close());
@@ -58,14 +58,14 @@ async function openLoop(work: Work, options: EngineOptions): Promise<Loop<string
  */
 export async function compile<
   Output extends string,
-  Whole extends string = never,
+  Broadcast extends string = never,
   Row extends string = never,
 >(
-  signature: Signature<Whole, Row>,
-  compute: (inputs: Record<NoInfer<Whole | Row>, tf.Tensor>) => Record<Output, tf.Tensor>,
+  signature: Signature<Broadcast, Row>,
+  compute: (inputs: Record<NoInfer<Broadcast | Row>, tf.Tensor>) => Record<Output, tf.Tensor>,
   options: EngineOptions = {},
-): Promise<Program<Whole | Row, Output>> {
-  const loop = await openLoop(describeWork([stage(signature, compute)]), options);
+): Promise<Program<Broadcast | Row, Output>> {
+  const loop = await openLoop(buildStepGraph([stage(signature, compute)]), options);
   return {
     async run(inputs) {
       let outputs: Results = {};
@@ -86,5 +86,5 @@ export async function repeat<State extends string, Report extends string = never
   { carry, report = [] }: { carry: readonly State[]; report?: readonly Report[] },
   options: EngineOptions = {},
 ): Promise<Loop<State, Report>> {
-  return openLoop(describeWork(stages, carry, report), options);
+  return openLoop(buildStepGraph(stages, carry, report), options);
 }

@@ -1,14 +1,14 @@
 // What callers ask for and engines are given: functions with the shapes of their inputs, to be run step after step.
 import { ancestors, apply, descendants, type Value } from './trace/graph.js';
-import { mapValues, record } from './trace/tracer.js';
+import { mapValues, trace } from './trace/tracer.js';
 import type { tf } from './tf.js';
 
 /** The shape of a float32 input, or of an int32 one given as `{ indices: shape }`. */
 export type InputShape = number[] | { indices: number[] };
 
-export interface Signature<Whole extends string = string, Row extends string = string> {
+export interface Signature<Broadcast extends string = string, Row extends string = string> {
   /** Inputs that the function takes whole. */
-  inputs?: Record<Whole, InputShape>;
+  inputs?: Record<Broadcast, InputShape>;
   /**
    * Inputs that hold `count` rows, each with the shape of one row. The function is given some of the rows at a
    * time, along a new first axis, and must treat each row on its own.
@@ -29,24 +29,24 @@ export interface Stage {
 }
 
 /** One part of a step of `repeat`. It takes what `compile` takes. */
-export function stage<Whole extends string = never, Row extends string = never>(
-  signature: Signature<Whole, Row>,
-  compute: (inputs: Record<NoInfer<Whole | Row>, tf.Tensor>) => Tensors,
+export function stage<Broadcast extends string = never, Row extends string = never>(
+  signature: Signature<Broadcast, Row>,
+  compute: (inputs: Record<NoInfer<Broadcast | Row>, tf.Tensor>) => Tensors,
 ): Stage {
   return { signature, compute: compute as Stage['compute'] };
 }
 
 /** A step runs the stages in turn. Each finds its inputs by name, among the newest values. */
-export interface Work {
+export interface StepGraph {
   stages: readonly Stage[];
   /** The values that pass from one step to the next, and the inputs that each step brings with it. */
   state: Record<string, Value>;
-  fresh: Record<string, Value>;
+  stepInputs: Record<string, Value>;
   /** The outputs that are wanted from every step. */
   report: readonly string[];
 }
 
-/** An engine, ready for one piece of work. */
+/** An engine, ready to run one step graph. */
 export interface Runner {
   /** Calls `onSteps` with the reports of each group of steps that it has finished, and returns the last state. */
   run(state: Arrays, steps: Iterable<Arrays>, onSteps: (reports: Results[]) => void): Promise<Results>;
@@ -61,14 +61,14 @@ export const pick = <Item>(items: Record<string, Item>, names: readonly string[]
 export const typed = (values: ArrayLike<number>, { dtype }: Value) =>
   dtype === 'int32' ? new Int32Array(values) : new Float32Array(values);
 
-/** Stand-ins for a stage's inputs, with this many rows. */
+/** Placeholders for a stage's inputs, with this many rows. */
 export function declare({ signature: { inputs = {}, rows = {} } }: Stage, count: number) {
   const valueOf = (shape: InputShape, leading: number[]): Value =>
     Array.isArray(shape)
       ? { shape: [...leading, ...shape], dtype: 'float32' }
       : { shape: [...leading, ...shape.indices], dtype: 'int32' };
   return {
-    whole: mapValues(inputs, (shape) => valueOf(shape, [])),
+    broadcast: mapValues(inputs, (shape) => valueOf(shape, [])),
     byRow: mapValues(rows, (shape) => valueOf(shape, [count])),
   };
 }
@@ -76,22 +76,22 @@ export function declare({ signature: { inputs = {}, rows = {} } }: Stage, count:
 /** An output needs a node of its own, even if it is an input, a constant or another output. */
 export const asOutput = (x: Value) => apply('Identity', [x], x.shape);
 
-export function recordChunk(stage: Stage, chunkRows: number) {
-  const { whole, byRow } = declare(stage, chunkRows);
-  const outputs = mapValues(record({ ...whole, ...byRow }, stage.compute), asOutput);
+export function traceChunk(stage: Stage, chunkRows: number) {
+  const { broadcast, byRow } = declare(stage, chunkRows);
+  const outputs = mapValues(trace({ ...broadcast, ...byRow }, stage.compute), asOutput);
   if (stage.signature.rows && stage.signature.combine !== 'sum') {
     const loose = Object.keys(outputs).find((name) => outputs[name].shape[0] !== chunkRows);
     if (loose) throw new Error(`Output "${loose}" cannot be stacked: its first axis is not the rows.`);
   }
   const values = ancestors(Object.values(outputs));
-  return { whole, byRow, outputs, values, perChunk: descendants(values, Object.values(byRow)) };
+  return { broadcast, byRow, outputs, values, perChunk: descendants(values, Object.values(byRow)) };
 }
 
-const sketches = new WeakMap<Stage, ReturnType<typeof recordChunk>>();
+const oneRowTraces = new WeakMap<Stage, ReturnType<typeof traceChunk>>();
 
 /** A recording of one row, which shows a stage's outputs, constants and sizes. */
-export function sketchOf(stage: Stage) {
-  const sketch = sketches.get(stage) ?? recordChunk(stage, 1);
-  sketches.set(stage, sketch);
-  return sketch;
+export function traceOneRow(stage: Stage) {
+  const trace = oneRowTraces.get(stage) ?? traceChunk(stage, 1);
+  oneRowTraces.set(stage, trace);
+  return trace;
 }

@@ -7,8 +7,8 @@ import { attention, gelu, layerNorm, linear, repeat, stage, tf } from '../src/in
 import { kernels } from '../src/trace/kernels.js';
 import { loadRuntime } from '../src/backends/onnx-cpu/session.js';
 import { encodeModel, namer } from '../src/trace/onnx.js';
-import { at, unroll } from '../src/backends/onnx-gpu/unroll.js';
-import { describeWork } from '../src/backends/select.js';
+import { portName, unroll } from '../src/backends/onnx-gpu/unroll.js';
+import { buildStepGraph } from '../src/backends/select.js';
 
 /**
  * Operators with a float32 CUDA kernel at opset 20, from Microsoft's list (MIT licence) at
@@ -62,7 +62,7 @@ const everything = stage(
 const descend = stage({ inputs: { w: [8, 8], slope: [8, 8] } }, ({ w, slope }) => ({
   w: tf.sub(w, tf.mul(slope, 0.001)),
 }));
-const work = describeWork([everything, descend], ['w'], ['mixed']);
+const work = buildStepGraph([everything, descend], ['w'], ['mixed']);
 
 test('every operator that can be recorded has a CUDA kernel', () => {
   const calls = vi.spyOn(tf.engine(), 'runKernel');
@@ -90,8 +90,8 @@ test("CUDA's graph of many steps, in uneven batches, holds its table once and gi
   const [ort, nameOf] = [await loadRuntime(), namer()];
   const model = encodeModel(Object.values(inputs), Object.values(outputs), nameOf);
   const session = await ort.InferenceSession.create(model, { graphOptimizationLevel: 'basic' });
-  const feeds = { [nameOf(inputs[at(-1, 'w')])]: new ort.Tensor(w, [8, 8]) };
-  steps.forEach(({ pick }, i) => (feeds[nameOf(inputs[at(i, 'pick')])] = new ort.Tensor(pick)));
+  const feeds = { [nameOf(inputs[portName(-1, 'w')])]: new ort.Tensor(w, [8, 8]) };
+  steps.forEach(({ pick }, i) => (feeds[nameOf(inputs[portName(i, 'pick')])] = new ort.Tensor(pick)));
   const results = await session.run(feeds);
 
   const loop = await repeat(work.stages, { carry: ['w'], report: ['mixed'] }, { device: 'cpu' });
@@ -99,6 +99,6 @@ test("CUDA's graph of many steps, in uneven batches, holds its table once and gi
   const last = await loop.run({ w }, steps, (more) => reports.push(...more));
   await Promise.all([loop.dispose(), session.release()]);
   const close = (expected, digits) => Array.from(expected, (value) => expect.closeTo(value, digits));
-  expect([...results[nameOf(outputs[at(-1, 'w')])].data]).toEqual(close(last.w, 5));
-  expect([...results[nameOf(outputs[at(2, 'mixed')])].data]).toEqual(close(reports[2].mixed, 2));
+  expect([...results[nameOf(outputs[portName(-1, 'w')])].data]).toEqual(close(last.w, 5));
+  expect([...results[nameOf(outputs[portName(2, 'mixed')])].data]).toEqual(close(reports[2].mixed, 2));
 });

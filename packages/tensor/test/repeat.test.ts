@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { batchLengths } from '../src/backends/microbatch.js';
+import { microbatchSizes } from '../src/backends/microbatch.js';
 import { repeat, stage, tf } from '../src/index.js';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -44,7 +44,7 @@ test("a GPU's batches cover the rows evenly, within the memory allowed", () => {
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 2000 }), fc.integer({ min: 3, max: 9000 }), (count, allowed) => {
       vi.stubEnv('FACTORLAB_DEVICE_MIB', String(allowed));
-      const lengths = batchLengths(squares(count));
+      const lengths = microbatchSizes(squares(count));
       const most = Math.min(Math.floor(allowed / 3), 128);
       expect(lengths.reduce((sum, length) => sum + length)).toBe(count);
       expect(lengths).toHaveLength(Math.ceil(count / most));
@@ -53,5 +53,5 @@ test("a GPU's batches cover the rows evenly, within the memory allowed", () => {
     { seed: 1 },
   );
   vi.stubEnv('FACTORLAB_DEVICE_MIB', '8GB');
-  expect(() => batchLengths(squares(2))).toThrow(/FACTORLAB_DEVICE_MIB must be a number/);
+  expect(() => microbatchSizes(squares(2))).toThrow(/FACTORLAB_DEVICE_MIB must be a number/);
 });

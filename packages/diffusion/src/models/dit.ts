@@ -1,7 +1,7 @@
 // The diffusion transformer: one token per asset, each modulated by its own characteristics (adaLN-Zero).
 import { attention, gelu, layerNorm, linear, silu, tf } from '@factorlab/tensor';
 import type { Network, NetworkInputs } from './network.js';
-import { denseParameters as dense, layersOf, parameter, type Parameter } from './parameters.js';
+import { linearParameters as dense, layersOf, parameter, type Parameter } from './parameters.js';
 
 export interface TransformerArchitecture {
   denoiser: 'transformer';

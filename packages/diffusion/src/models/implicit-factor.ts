@@ -3,7 +3,7 @@
 // c holds the variances of e, and g is the expected f given x.
 import { silu, tf } from '@factorlab/tensor';
 import type { Network, NetworkInputs } from './network.js';
-import { denseParameters, layersOf, parameter } from './parameters.js';
+import { linearParameters, layersOf, parameter } from './parameters.js';
 import type { TrainSettings } from '../settings.js';
 
 export interface ImplicitArchitecture {
@@ -23,9 +23,9 @@ export function implicitNetwork({ factors, width, target, ids }: ImplicitArchite
     parameter('loadings', [factors, ids.length]),
     parameter('logVariances', [ids.length]),
     parameter('factorMeans', [factors]),
-    ...denseParameters('correction.factors', factors, width),
-    ...denseParameters('correction.level', width, width),
-    ...denseParameters('correction.out', width, factors, 0),
+    ...linearParameters('correction.factors', factors, width),
+    ...linearParameters('correction.level', width, width),
+    ...linearParameters('correction.out', width, factors, 0),
   ];
 
   function predict(weights: tf.Tensor, { noisy: x, level, present }: NetworkInputs): tf.Tensor {

@@ -14,7 +14,7 @@ export function parameter(name: string, shape: number[], bound = 0): Parameter {
   return { name, shape, size: tf.util.sizeFromShape(shape), bound };
 }
 
-export function denseParameters(name: string, inputs: number, outputs: number, gain = 1): Parameter[] {
+export function linearParameters(name: string, inputs: number, outputs: number, gain = 1): Parameter[] {
   return [
     parameter(`${name}.weight`, [inputs, outputs], gain / Math.sqrt(inputs)),
     parameter(`${name}.bias`, [outputs]),

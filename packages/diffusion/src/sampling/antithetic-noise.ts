@@ -5,10 +5,10 @@ import { orthonormalise } from '../orthonormal.js';
 /**
  * Draws x assets of noise, for an even number of draws that is at least twice the assets. Every draw is standard
  * normal, yet together they have a mean of exactly 0 and a covariance close to the identity: directions come from
- * a random orthogonal frame and its negative, and each pair takes its length from its own stratum of the chi law.
+ * a random orthogonal frame and its negative, and each pair takes its length from its own stratum of the chi distribution.
  * Equal lengths would balance better, but would lose the volatility that assets share.
  */
-export function balancedNoise(random: Random, draws: number, assets: number): Float64Array {
+export function antitheticStratifiedNoise(random: Random, draws: number, assets: number): Float64Array {
   const pairs = draws / 2;
   const directions = transpose(orthonormalise(random.normals(assets * pairs), assets), assets);
   const noise = new Float64Array(draws * assets);

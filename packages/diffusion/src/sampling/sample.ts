@@ -15,17 +15,17 @@ import {
 import { requireMemory } from '@factorlab/core/node';
 import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
-import { denoiserOf } from './predict-x0.js';
+import { x0PredictorOf } from './predict-x0.js';
 import { tokensOf } from '../training/dataset.js';
 import { isEmptyIn } from '../training/feature-selection.js';
 import { fixedIds, type DiffusionModel } from '../model.js';
-import { balancedNoise } from './antithetic-noise.js';
-import { reverse } from './loop.js';
+import { antitheticStratifiedNoise } from './antithetic-noise.js';
+import { reverseProcess } from './loop.js';
 import { makeSchedule } from '../schedulers/noise-schedule.js';
 import { planSampling, resolveSampling, type sampleSettings } from '../settings.js';
 
-/** A model of unscaled returns does not keep their spread. This is that of a stock's month. */
-const RAW_SPREAD = 0.1;
+/** A model of unscaled returns does not keep their std. This is roughly that of a stock's monthly return. */
+const UNSCALED_STD = 0.1;
 
 export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOptions, Job {
   /** Allow a date whose following return the model saw in training. Such a sample is not a forecast. */
@@ -92,14 +92,14 @@ export async function sampleDiffusion(
   requireMemory(100 * draws * tokens, 'Sampling', 'Lower `draws`.');
 
   const random = new Random(settings.seed, 'draws', panel.dates[t]);
-  const noise = balanced ? balancedNoise(random, draws, tokens) : random.normals(draws * tokens);
+  const noise = balanced ? antitheticStratifiedNoise(random, draws, tokens) : random.normals(draws * tokens);
   const schedule = makeSchedule(model.settings.schedule);
-  const scaled = await reverse(denoiserOf(model, schedule, { tokens, values }), noise, {
+  const scaled = await reverseProcess(x0PredictorOf(model, schedule, { tokens, values }), noise, {
     ...options,
     sampler,
     steps,
     schedule,
-    spread: model.settings.scaleReturns ? 1 : RAW_SPREAD,
+    dataStd: model.settings.scaleReturns ? 1 : UNSCALED_STD,
     random,
   });
   if (!scaled.every(Number.isFinite)) {

@@ -13,12 +13,12 @@ import {
 import type { DiffusionModel } from '../model.js';
 
 /** Attention needs memory in the square of the assets. */
-const MOST_ASSETS = 5000;
+const MAX_ASSETS = 5000;
 
 export interface Examples {
   /** The date on which each example's returns were earned. */
   dates: string[];
-  /** Each example's returns, one for each token. NaN is a gap or padding. */
+  /** Each example's returns, one for each token. NaN is missing or padding. */
   returns: Float64Array[];
   /** Examples x tokens x characteristics. */
   characteristics: Float32Array;
@@ -29,9 +29,9 @@ export function tokensOf(
   section: CrossSection,
   slotEmbedding: boolean,
 ): { rows: number[]; values: Float32Array } {
-  if (section.members.length > MOST_ASSETS) {
+  if (section.members.length > MAX_ASSETS) {
     throw new InputError(
-      `The model takes at most ${MOST_ASSETS} assets on a date, but got ${section.members.length}. Lower \`assets\`.`,
+      `The model takes at most ${MAX_ASSETS} assets on a date, but got ${section.members.length}. Lower \`assets\`.`,
     );
   }
   const rows = slotEmbedding ? rowsBySize(section) : [...section.members.keys()];

@@ -1,4 +1,4 @@
-// Which k characteristics a model is given.
+// Feature selection: which k characteristics a model is given.
 import {
   correlation,
   InputError,
@@ -26,8 +26,8 @@ function relevance(panel: Panel): number[] {
     if (rows.length < 3) return [];
     const scores = standardise(section);
     const returns = rows.map((row) => earned[row]);
-    const centre = mean(returns);
-    const sizes = returns.map((value) => Math.abs(value - centre));
+    const meanReturn = mean(returns);
+    const sizes = returns.map((value) => Math.abs(value - meanReturn));
     return [
       panel.characteristics.map((_, j) => {
         const column = rows.map((row) => scores[row * width + j]);

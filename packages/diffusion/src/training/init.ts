@@ -13,7 +13,7 @@ import {
   type Panel,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import { weightedComponents } from '../models/pca-init.js';
+import { weightedPca } from '../models/pca-init.js';
 import { makeExamples, type Examples } from './dataset.js';
 import { chooseFactors, isEmptyIn } from './feature-selection.js';
 import type { DiffusionModel, Scaling } from '../model.js';
@@ -24,9 +24,9 @@ import type { TrainSettings } from '../settings.js';
 import type { TrainOptions } from './train.js';
 
 export const FEWEST_MONTHS = 12;
-const USUAL_IMPLICIT_FACTORS = 5;
+const DEFAULT_IMPLICIT_FACTORS = 5;
 
-const mostAssets = ({ sections }: Panel) => Math.max(0, ...sections.map(({ members }) => members.length));
+const maxAssets = ({ sections }: Panel) => Math.max(0, ...sections.map(({ members }) => members.length));
 
 const heldOutMonths = (months: number, { holdout }: TrainSettings) => Math.ceil(holdout * months);
 
@@ -61,7 +61,7 @@ function checkMemory(
   factors: number,
   threads: number,
 ) {
-  const assets = mostAssets(panel);
+  const assets = maxAssets(panel);
   const [weights, data] = [18 * depth * width ** 2, panel.dates.length * assets * factors];
   const activations = depth * assets * (3 * heads * assets + 60 * width);
   requireMemory(
@@ -95,27 +95,27 @@ function startTransformer(settings: TrainSettings, factors: number, tokens: numb
   return { architecture, weights: joinWeights(parameters, {}, seed) };
 }
 
-function startImplicit(
+function initImplicit(
   settings: TrainSettings,
   ids: string[],
   returns: Float64Array[],
   { centre, spread }: Scaling,
 ) {
-  const most = mostImplicitFactors(returns.length, ids.length);
-  const { factors = Math.min(USUAL_IMPLICIT_FACTORS, most), width, target, seed } = settings;
-  if (factors > most) {
+  const maxFactors = mostImplicitFactors(returns.length, ids.length);
+  const { factors = Math.min(DEFAULT_IMPLICIT_FACTORS, maxFactors), width, target, seed } = settings;
+  if (factors > maxFactors) {
     throw new InputError(
-      `\`factors\` asks for ${factors} implicit factors, but ${returns.length} months of ${ids.length} assets support ${most} at most.`,
+      `\`factors\` asks for ${factors} implicit factors, but ${returns.length} months of ${ids.length} assets support ${maxFactors} at most.`,
     );
   }
   const architecture: Architecture = { denoiser: 'implicit', factors, width, target, ids };
   const scaled = returns.map((month) => month.map((value) => (value - centre) / spread));
-  const start = weightedComponents(scaled, factors, new Random(seed, 'components'));
+  const start = weightedPca(scaled, factors, new Random(seed, 'components'));
   return { architecture, weights: joinWeights(networkOf(architecture).parameters, start, seed) };
 }
 
 /** The model at step 0, and its examples, of which the first `fitted` are for fitting and the rest are held out. */
-export function untrainedModel(
+export function initModel(
   panel: Panel,
   settings: TrainSettings,
   { returns: kind, threads = availableParallelism() }: Pick<TrainOptions, 'returns' | 'threads'>,
@@ -136,7 +136,7 @@ export function untrainedModel(
   const returns = examples.returns.slice(0, fitted);
   const scaling = scalingOf(returns, settings);
   const { architecture, weights } = ids
-    ? startImplicit(settings, ids, returns, scaling)
+    ? initImplicit(settings, ids, returns, scaling)
     : startTransformer(settings, characteristics.length, returns[0].length);
   const hash = createHash('sha256').update(examples.characteristics);
   for (const month of examples.returns)
@@ -153,7 +153,7 @@ export function untrainedModel(
     to: panel.dates[panel.returns.findLastIndex((row) => row.some(Number.isFinite))],
     periods: dates.length,
     periodsPerYear: frequencyOf(panel).periodsPerYear,
-    assets: mostAssets(panel),
+    assets: maxAssets(panel),
     returns: kind,
     dataHash: hash.digest('hex'),
     ...(mayBeEmpty.length > 0 && { mayBeEmpty }),

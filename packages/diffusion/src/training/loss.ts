@@ -4,8 +4,8 @@ import { compile, stage, tf, type EngineOptions } from '@factorlab/tensor';
 import type { Examples } from './dataset.js';
 import type { DiffusionModel } from '../model.js';
 import { describeLevel, networkOf } from '../models/network.js';
-import { makeSchedule, TARGETS } from '../schedulers/noise-schedule.js';
-import { NOISE_LEVELS } from '../settings.js';
+import { makeSchedule, PREDICTION_TYPES } from '../schedulers/noise-schedule.js';
+import { NUM_TRAIN_TIMESTEPS } from '../settings.js';
 
 export type Batch = Record<'example' | 'level' | 'noisy' | 'target' | 'present' | 'share', ArrayLike<number>>;
 type Loss = (weights: tf.Tensor) => tf.Tensor;
@@ -13,20 +13,20 @@ type Loss = (weights: tf.Tensor) => tf.Tensor;
 /** Returns a function that adds noise to the examples that it is given, at levels spread evenly over the schedule. */
 export function batchMaker({ settings, scaling }: DiffusionModel, { returns }: Examples) {
   const schedule = makeSchedule(settings.schedule);
-  const { value } = TARGETS[settings.target];
+  const { target: targetOf } = PREDICTION_TYPES[settings.target];
   const tokens = returns[0].length;
   const counts = returns.map((month) => month.filter(Number.isFinite).length);
   return (example: number[], random: Random): Batch => {
     const [noisy, target, present, share] = [0, 1, 2, 3].map(() => new Float32Array(example.length * tokens));
     const count = example.reduce((total, month) => total + counts[month], 0);
     const level = example.flatMap((month, row) => {
-      const t = Math.floor((NOISE_LEVELS * (row + random.uniform())) / example.length);
+      const t = Math.floor((NUM_TRAIN_TIMESTEPS * (row + random.uniform())) / example.length);
       const [alpha, sigma] = [schedule.alpha[t], schedule.sigma[t]];
       for (let token = 0, at = row * tokens; token < tokens; token++, at++) {
         const [r, e] = [(returns[month][token] - scaling.centre) / scaling.spread, random.normal()];
         if (Number.isNaN(r)) continue;
         noisy[at] = alpha * r + sigma * e;
-        target[at] = value(alpha, sigma, r, e);
+        target[at] = targetOf(alpha, sigma, r, e);
         present[at] = 1;
         share[at] = 1 / count;
       }

@@ -3,10 +3,10 @@ import { adamw, adamwRates, lerp, stage, tf } from '@factorlab/tensor';
 import type { DiffusionModel } from '../model.js';
 import type { TrainSettings } from '../settings.js';
 
-const CLIP = 1;
-const WARM_UP = 0.05;
+const MAX_GRADIENT_NORM = 1;
+const WARMUP_FRACTION = 0.05;
 /** The most weights in a slab, roughly. A small model is one slab, which one thread updates faster than two. */
-const SLAB = 100_000;
+const SHARD_SIZE = 100_000;
 
 export const STATE_PARTS = ['weights', 'momentum', 'variance', 'average'] as const;
 
@@ -19,8 +19,8 @@ export function initialState(weights: Float32Array): OptimiserState {
 }
 
 /** The learning rate at a step counted from 1, as a share of its peak. */
-function annealed(step: number, steps: number): number {
-  const warm = Math.ceil(WARM_UP * steps);
+function warmupCosine(step: number, steps: number): number {
+  const warm = Math.ceil(WARMUP_FRACTION * steps);
   return step <= warm ? step / warm : (1 + Math.cos((Math.PI * (step - warm)) / (steps - warm + 1))) / 2;
 }
 
@@ -29,20 +29,20 @@ function annealed(step: number, steps: number): number {
  * its gradient is more consistent than that. Among k useless factors and T months, the luckiest has a t-statistic
  * near sqrt(2 ln k), of which a batch shows sqrt(batch / T), so the pull follows that.
  */
-function sparsityPull({ sparsity, batch }: TrainSettings, factors: number, months: number): number {
+function groupLassoStrength({ sparsity, batch }: TrainSettings, factors: number, months: number): number {
   const signalToNoise = 0.35 * sparsity * Math.sqrt((2 * Math.log(factors + 1) * batch) / months);
   return signalToNoise / Math.hypot(1, signalToNoise);
 }
 
 /** Shortens each vector along the last axis by its `amount`, stopping at zero. */
-function shrink(vectors: tf.Tensor, amounts: tf.Tensor): tf.Tensor {
+function groupSoftThreshold(vectors: tf.Tensor, amounts: tf.Tensor): tf.Tensor {
   const lengths = tf.maximum(tf.sqrt(tf.sum(tf.square(vectors), -1, true)), 1e-20);
   return tf.mul(vectors, tf.relu(tf.sub(1, tf.div(amounts, lengths))));
 }
 
 /** The `rates` of step number `step`, counted from 1. */
 export function ratesAt(step: number, steps: number, settings: TrainSettings): number[] {
-  const rate = settings.learningRate * (settings.anneal ? annealed(step, steps) : 1);
+  const rate = settings.learningRate * (settings.anneal ? warmupCosine(step, steps) : 1);
   // The average has a short memory at first, so that it does not cling to the initial weights.
   const decay = Math.min(settings.ema, step / (step + 9));
   return [...adamwRates(step, rate), 1 - decay];
@@ -54,11 +54,11 @@ export function ratesAt(step: number, steps: number, settings: TrainSettings): n
  */
 export function updater({ settings, characteristics, weights: { length } }: DiffusionModel, months: number) {
   const { width } = settings;
-  const count = Math.ceil(length / SLAB);
+  const count = Math.ceil(length / SHARD_SIZE);
   const vectors = Math.ceil(length / count / width);
   const slab = [vectors, width];
   // The first vectors are the factors' own.
-  const pull = sparsityPull(settings, characteristics.length, months) * Math.sqrt(width);
+  const pull = groupLassoStrength(settings, characteristics.length, months) * Math.sqrt(width);
   const pulls = new Float32Array(count * vectors).fill(pull, 0, characteristics.length);
 
   const measure = stage({ rows: { gradient: slab }, count, combine: 'sum' }, ({ gradient }) => ({
@@ -69,11 +69,14 @@ export function updater({ settings, characteristics, weights: { length } }: Diff
     { inputs: { rates: [4], squaredNorm: [] }, rows: { ...rows, pulls: [vectors, 1] }, count },
     (old) => {
       const [rates, averageShare] = tf.split(old.rates, [3, 1]);
-      const gradient = tf.mul(old.gradient, tf.div(CLIP, tf.maximum(tf.sqrt(old.squaredNorm), CLIP)));
+      const gradient = tf.mul(
+        old.gradient,
+        tf.div(MAX_GRADIENT_NORM, tf.maximum(tf.sqrt(old.squaredNorm), MAX_GRADIENT_NORM)),
+      );
       const state = { weights: old.weights, expAvg: old.momentum, expAvgSq: old.variance };
       const next = adamw(state, gradient, rates, settings.weightDecay);
       const weights =
-        pull > 0 ? shrink(next.weights, tf.mul(old.pulls, tf.slice(rates, 0, 1))) : next.weights;
+        pull > 0 ? groupSoftThreshold(next.weights, tf.mul(old.pulls, tf.slice(rates, 0, 1))) : next.weights;
       const average = lerp(old.average, weights, averageShare);
       return { weights, momentum: next.expAvg, variance: next.expAvgSq, average };
     },

@@ -6,10 +6,10 @@ import type { DiffusionModel } from '../model.js';
 import { batchMaker, compileLoss, gradientStage } from './loss.js';
 import { ratesAt, resized, STATE_PARTS, updater } from './optimiser.js';
 import { plannedSteps, resolveTraining, type trainSettings, type TrainSettings } from '../settings.js';
-import { untrainedModel } from './init.js';
+import { initModel } from './init.js';
 
 /** Steps between points of the loss curve. Training can stop, and later resume, at any of them. */
-const INTERVAL = 50;
+const CHECKPOINT_INTERVAL = 50;
 /** The held-out loss is a mean over about this many noisy copies of the held-out months, the same ones each time. */
 const HELD_OUT_ROWS = 64;
 
@@ -52,7 +52,7 @@ function checkLoss(loss: number, step: number, { learningRate }: TrainSettings):
 /** Learns the joint distribution of next period's returns, given the characteristics, from every date of a panel. */
 export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): Promise<DiffusionModel> {
   const settings = resolveTraining(options);
-  const { model: fresh, examples, fitted } = untrainedModel(panel, settings, options);
+  const { model: fresh, examples, fitted } = initModel(panel, settings, options);
   let model = options.resume ? checkResumable(options.resume, fresh) : fresh;
 
   const steps = plannedSteps(settings, fitted);
@@ -84,7 +84,7 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
   try {
     while (model.optimiser) {
       let done = model.stepsRun;
-      const end = Math.min(done + INTERVAL, steps);
+      const end = Math.min(done + CHECKPOINT_INTERVAL, steps);
       const losses: number[] = [];
       const padded = await loop.run(resized(model.optimiser, size), inputsOf(done + 1, end), (reports) => {
         for (const { loss } of reports) losses.push(checkLoss(loss[0], ++done, settings));

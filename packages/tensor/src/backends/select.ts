@@ -1,32 +1,40 @@
-// Sorts out where each stage's inputs come from, and hands the work to an engine.
+// Sorts out where each stage's inputs come from, and selects the backend that runs them.
 import { availableParallelism } from 'node:os';
 import { openCpu } from './onnx-cpu/runner.js';
 import { openGpu } from './onnx-gpu/runner.js';
 import { sizeOf, type Value } from '../trace/graph.js';
 import type { Placement } from '../settings.js';
-import { countOf, declare, sketchOf, type Arrays, type Runner, type Stage, type Work } from '../stage.js';
+import {
+  countOf,
+  declare,
+  traceOneRow,
+  type Arrays,
+  type Runner,
+  type Stage,
+  type StepGraph,
+} from '../stage.js';
 import { openTensorFlow } from './tfjs-node.js';
 
 /** Without `report`, every output is reported. */
-export function describeWork(
+export function buildStepGraph(
   stages: readonly Stage[],
   carry: readonly string[] = [],
   report?: readonly string[],
-): Work {
-  const [state, fresh]: Record<string, Value>[] = [{}, {}];
+): StepGraph {
+  const [state, stepInputs]: Record<string, Value>[] = [{}, {}];
   const made = new Set<string>();
   for (const stage of stages) {
-    const { whole, byRow } = declare(stage, countOf(stage));
-    for (const [name, value] of Object.entries({ ...whole, ...byRow })) {
-      if (!made.has(name)) (carry.includes(name) ? state : fresh)[name] ??= value;
+    const { broadcast, byRow } = declare(stage, countOf(stage));
+    for (const [name, value] of Object.entries({ ...broadcast, ...byRow })) {
+      if (!made.has(name)) (carry.includes(name) ? state : stepInputs)[name] ??= value;
     }
-    for (const name of Object.keys(sketchOf(stage).outputs)) made.add(name);
+    for (const name of Object.keys(traceOneRow(stage).outputs)) made.add(name);
   }
   const unused = carry.find((name) => !(name in state));
   if (unused) throw new Error(`"${unused}" cannot be carried: no stage takes it from the step before.`);
   const unmade = [...carry, ...(report ?? [])].find((name) => !made.has(name));
   if (unmade) throw new Error(`No stage has an output "${unmade}".`);
-  return { stages, state, fresh, report: report ?? [...made] };
+  return { stages, state, stepInputs, report: report ?? [...made] };
 }
 
 export function checkLengths(given: Partial<Arrays>, expected: Record<string, Value>): Arrays {
@@ -40,12 +48,12 @@ export function checkLengths(given: Partial<Arrays>, expected: Record<string, Va
 }
 
 export async function openRunner(
-  work: Work,
+  graph: StepGraph,
   { engine, device }: Placement,
   threads = availableParallelism(),
 ): Promise<Runner> {
   // NVIDIA's libraries read this as they start. TF32 keeps 10 bits of each number, too few for managed factors.
   if (device === 'cuda') process.env.NVIDIA_TF32_OVERRIDE = '0';
-  if (engine === 'tensorflow') return openTensorFlow(work, device, threads);
-  return device === 'cpu' ? openCpu(work, threads) : openGpu(work, device);
+  if (engine === 'tensorflow') return openTensorFlow(graph, device, threads);
+  return device === 'cpu' ? openCpu(graph, threads) : openGpu(graph, device);
 }

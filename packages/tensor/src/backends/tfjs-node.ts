@@ -7,7 +7,7 @@ import { stepOf } from './microbatch.js';
 import type { Value } from '../trace/graph.js';
 import { mapValues } from '../trace/tracer.js';
 import type { Placement } from '../settings.js';
-import { sketchOf, typed, type Arrays, type Runner, type Tensors, type Work } from '../stage.js';
+import { traceOneRow, typed, type Arrays, type Runner, type Tensors, type StepGraph } from '../stage.js';
 import { tf } from '../tf.js';
 
 const BACKEND = 'tensorflow';
@@ -48,9 +48,9 @@ function load(device: Placement['device'], threads: number): Backend {
 }
 
 /** A function makes its constants anew on every call. While `writer` stands in, each is copied to the device once. */
-function constantsOf(work: Work, backend: Backend) {
+function constantsOf(graph: StepGraph, backend: Backend) {
   const arrays = new Set<unknown>(
-    work.stages.flatMap((stage) => sketchOf(stage).values.map(({ data }) => data)),
+    graph.stages.flatMap((stage) => traceOneRow(stage).values.map(({ data }) => data)),
   );
   const held = new Map<unknown, { shape: number[]; id: object }>();
   const write = backend.write.bind(backend);
@@ -64,15 +64,15 @@ function constantsOf(work: Work, backend: Backend) {
   return { writer, free: () => held.forEach(({ id }) => backend.disposeData(id)) };
 }
 
-export function openTensorFlow(work: Work, device: Placement['device'], threads: number): Runner {
+export function openTensorFlow(graph: StepGraph, device: Placement['device'], threads: number): Runner {
   const backend = (tf.findBackend(BACKEND) as Backend | null) ?? load(device, threads);
   if (backend.isUsingGpuDevice !== (device === 'cuda')) {
     throw new Error(
       device === 'cuda' ? 'libtensorflow sees no GPU' : 'libtensorflow already runs on a GPU here',
     );
   }
-  const step = stepOf(work);
-  const constants = constantsOf(work, backend);
+  const step = stepOf(graph);
+  const constants = constantsOf(graph, backend);
 
   function onDevice<Result extends tf.TensorContainer>(action: () => Result): Result {
     return keepingBackend(() => {
@@ -91,11 +91,11 @@ export function openTensorFlow(work: Work, device: Placement['device'], threads:
 
   return {
     async run(first, steps, onSteps) {
-      let state = onDevice(() => upload(first, work.state));
+      let state = onDevice(() => upload(first, graph.state));
       try {
-        for (const fresh of steps) {
+        for (const stepInputs of steps) {
           const next = onDevice(() => {
-            const made = step(state, upload(fresh, work.fresh));
+            const made = step(state, upload(stepInputs, graph.stepInputs));
             // A stage may return one of its inputs, which must outlive the old state.
             return { state: mapValues(made.state, (x) => tf.clone(x)), report: download(made.report) };
           });

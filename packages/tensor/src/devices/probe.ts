@@ -2,15 +2,15 @@
 import { beatsCpu, checkParity } from './parity.js';
 import type { Placement } from '../settings.js';
 
-export type Finding = { error: number; beatsCpu?: boolean } | { failure: string };
+export type ProbeResult = { error: number; beatsCpu?: boolean } | { failure: string };
 
 const [engine, device] = process.argv.slice(2);
 const placement = { engine, device } as Placement;
-let finding: Finding;
+let result: ProbeResult;
 try {
-  finding = { error: await checkParity(placement) };
-  if (device === 'webgpu') finding.beatsCpu = await beatsCpu(placement);
+  result = { error: await checkParity(placement) };
+  if (device === 'webgpu') result.beatsCpu = await beatsCpu(placement);
 } catch (failure) {
-  finding = { failure: (failure as Error).message };
+  result = { failure: (failure as Error).message };
 }
-process.send?.(finding, () => process.exit());
+process.send?.(result, () => process.exit());

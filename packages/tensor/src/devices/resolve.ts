@@ -1,7 +1,7 @@
 // Which engine and device to use. This module loads no engine until it has one to try.
 import { fork } from 'node:child_process';
 import { InputError, parseSettings } from '@factorlab/core';
-import type { Finding } from './probe.js';
+import type { ProbeResult } from './probe.js';
 import { diagnose, hasNvidiaDriver, type Diagnosis } from './diagnose.js';
 import { engineSettings, type EngineOptions, type Placement } from '../settings.js';
 
@@ -12,16 +12,16 @@ const PROBE_MS = 120_000;
 export type DeviceReport = Placement &
   ({ works: true; error: number; beatsCpu?: boolean } | ({ works: false } & Diagnosis));
 
-const once = new Map<string, Promise<unknown>>();
-function remembered<Result>(key: unknown[], find: () => Promise<Result>): Promise<Result> {
-  if (!once.has(key.join())) once.set(key.join(), find());
-  return once.get(key.join()) as Promise<Result>;
+const cache = new Map<string, Promise<unknown>>();
+function memoised<Result>(key: unknown[], find: () => Promise<Result>): Promise<Result> {
+  if (!cache.has(key.join())) cache.set(key.join(), find());
+  return cache.get(key.join()) as Promise<Result>;
 }
 
 /** Runs a small parity check on a device, in a process of its own. */
 function probe({ engine, device }: Placement): Promise<DeviceReport> {
-  return remembered(['probe', engine, device], async () => {
-    const finding = await new Promise<Finding>((resolve, reject) => {
+  return memoised(['probe', engine, device], async () => {
+    const result = await new Promise<ProbeResult>((resolve, reject) => {
       const script = new URL('../../dist/devices/probe.js', import.meta.url);
       fork(script, [engine, device], {
         execArgv: [],
@@ -33,9 +33,9 @@ function probe({ engine, device }: Placement): Promise<DeviceReport> {
         .on('error', reject)
         .on('close', (code, signal) => resolve({ failure: `its check crashed or hung (${signal ?? code})` }));
     });
-    return 'failure' in finding
-      ? { engine, device, works: false, ...diagnose({ engine, device }, finding.failure) }
-      : { engine, device, works: true, ...finding };
+    return 'failure' in result
+      ? { engine, device, works: false, ...diagnose({ engine, device }, result.failure) }
+      : { engine, device, works: true, ...result };
   });
 }
 
@@ -66,7 +66,7 @@ export async function resolveDevice(options: EngineOptions = {}): Promise<Placem
   const device = asked === 'auto' ? await bestDevice(engine) : asked;
   const placement = { engine, device };
   if (engine === 'onnx' && device === 'cpu') return placement;
-  await remembered(['check', engine, device], async () => {
+  await memoised(['check', engine, device], async () => {
     const { checkParity } = await import('./parity.js');
     await checkParity(placement, threads).catch((cause: Error) => {
       const { problem, remedy } = diagnose(placement, cause.message);

@@ -1,6 +1,7 @@
 // Network layers in TensorFlow.js operations, with gradients that save work. They run on any backend.
 import { tf } from '../tf.js';
 
+/** Layer norm's, as in DiT (Peebles and Xie, 2023). */
 const EPSILON = 1e-6;
 
 /** Runs the backend's fused kernel of that name where there is one, and `unfused` otherwise. */
@@ -46,23 +47,23 @@ export const layerNorm: (x: tf.Tensor) => tf.Tensor = layer(
   (x) =>
     fused('LayerNorm', x, { epsilon: EPSILON }, () => {
       const centred = tf.sub(x, rowMean(x));
-      const inverseSpread = tf.rsqrt(tf.add(rowMean(tf.square(centred)), EPSILON));
-      return [tf.mul(centred, inverseSpread), inverseSpread];
+      const inverseStd = tf.rsqrt(tf.add(rowMean(tf.square(centred)), EPSILON));
+      return [tf.mul(centred, inverseStd), inverseStd];
     }),
-  (dy, _, [y, inverseSpread]) => [
-    tf.mul(tf.sub(tf.sub(dy, rowMean(dy)), tf.mul(y, rowMean(tf.mul(dy, y)))), inverseSpread),
+  (dy, _, [y, inverseStd]) => [
+    tf.mul(tf.sub(tf.sub(dy, rowMean(dy)), tf.mul(y, rowMean(tf.mul(dy, y)))), inverseStd),
   ],
 );
 
-/** The slope of x sigmoid(u) is s + y (1 - s) du/dx, where s = sigmoid(u) and y is the value. */
-const gateSlope = (s: tf.Tensor, yTimesDu: tf.Tensor) => tf.add(s, tf.mul(yTimesDu, tf.sub(1, s)));
+/** The derivative of x sigmoid(u) is s + y (1 - s) du/dx, where s = sigmoid(u) and y is the value. */
+const gateDerivative = (s: tf.Tensor, yTimesDu: tf.Tensor) => tf.add(s, tf.mul(yTimesDu, tf.sub(1, s)));
 
 export const silu: (x: tf.Tensor) => tf.Tensor = layer(
   (x) => {
     const s = tf.sigmoid(x);
     return [tf.mul(x, s), s];
   },
-  (dy, _, [y, s]) => [tf.mul(dy, gateSlope(s, y))],
+  (dy, _, [y, s]) => [tf.mul(dy, gateDerivative(s, y))],
 );
 
 // The tanh form of GELU is x sigmoid(A x + B x^3).
@@ -72,7 +73,9 @@ const geluGate = (x: tf.Tensor) => tf.sigmoid(tf.mul(x, tf.add(tf.mul(tf.square(
 
 export const gelu: (x: tf.Tensor) => tf.Tensor = layer(
   (x) => fused('Gelu', x, {}, () => [tf.mul(x, geluGate(x))]),
-  (dy, [x], [y]) => [tf.mul(dy, gateSlope(geluGate(x), tf.mul(y, tf.add(tf.mul(tf.square(x), 3 * B), A))))],
+  (dy, [x], [y]) => [
+    tf.mul(dy, gateDerivative(geluGate(x), tf.mul(y, tf.add(tf.mul(tf.square(x), 3 * B), A)))),
+  ],
 );
 
 const flip = (x: tf.Tensor) => tf.transpose(x, [0, 2, 1]);
@@ -83,33 +86,32 @@ const productPlus = (a: tf.Tensor, b: tf.Tensor, rowOfA: tf.Tensor, rowOfB: tf.T
 
 /**
  * Multi-head self-attention over queries, keys and values of shape [batch, tokens, width].
- * `present`, of shape [batch, tokens], is 0 for padding, which no token then attends to, and 1 otherwise.
+ * `mask`, of shape [batch, tokens], is 0 for padding, which no token then attends to, and 1 otherwise.
  */
 export function attention(
   q: tf.Tensor,
   k: tf.Tensor,
   v: tf.Tensor,
   heads: number,
-  present?: tf.Tensor,
+  mask?: tf.Tensor,
 ): tf.Tensor {
   const [batch, tokens, width] = q.shape;
   // Heads are [batch x heads, width / heads, tokens], since swapping the last two axes is the one fast transpose.
   const byHead = (x: tf.Tensor) => tf.reshape(flip(x), [batch * heads, -1, tokens]);
   const row = [batch * heads, 1, tokens];
-  const penalty =
-    present && tf.mul(tf.reshape(tf.sub(present, 1), [batch, 1, tokens]), tf.fill([heads, 1], 1e9));
+  const maskBias = mask && tf.mul(tf.reshape(tf.sub(mask, 1), [batch, 1, tokens]), tf.fill([heads, 1], 1e9));
   const attend = layer(
     (q, k, v) => {
-      const scores = penalty
-        ? productPlus(q, k, tf.ones(row), tf.reshape(penalty, row))
+      const scores = maskBias
+        ? productPlus(q, k, tf.ones(row), tf.reshape(maskBias, row))
         : tf.matMul(q, k, true);
-      const shares = tf.softmax(scores);
-      return [flip(tf.matMul(shares, v, false, true)), shares];
+      const attentionProbs = tf.softmax(scores);
+      return [flip(tf.matMul(attentionProbs, v, false, true)), attentionProbs];
     },
-    (dy, [q, k, v], [y, shares]) => {
+    (dy, [q, k, v], [y, attentionProbs]) => {
       const lessAverage = tf.matMul(tf.fill([batch * heads, 1, width / heads], -1), tf.mul(dy, y));
-      const dScores = tf.mul(shares, productPlus(dy, v, lessAverage, tf.ones(row)));
-      return [flip(tf.matMul(dScores, k, false, true)), tf.matMul(q, dScores), tf.matMul(dy, shares)];
+      const dScores = tf.mul(attentionProbs, productPlus(dy, v, lessAverage, tf.ones(row)));
+      return [flip(tf.matMul(dScores, k, false, true)), tf.matMul(q, dScores), tf.matMul(dy, attentionProbs)];
     },
   );
   const mixed = attend(byHead(tf.mul(q, Math.sqrt(heads / width))), byHead(k), byHead(v));

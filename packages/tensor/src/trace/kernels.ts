@@ -85,10 +85,10 @@ export const kernels: Record<string, Kernel> = {
   LayerNorm: ({ x }, { epsilon }: { epsilon: number }) => {
     const perRow = resized(x.shape, -1, 1);
     const inputs = [x, filled(x.shape.slice(-1), 1)];
-    const [normalised, , inverseSpread] = applyMany('LayerNormalization', inputs, [x.shape, perRow, perRow], {
+    const [normalised, , inverseStd] = applyMany('LayerNormalization', inputs, [x.shape, perRow, perRow], {
       epsilon: { float: epsilon },
     });
-    return [normalised, inverseSpread];
+    return [normalised, inverseStd];
   },
   Gelu: ({ x }) => [apply('Gelu', [x], x.shape, { approximate: 'tanh' })],
 };

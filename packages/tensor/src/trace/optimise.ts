@@ -1,4 +1,4 @@
-// Rewrites a recording for one device.
+// Graph optimisation: common subexpression elimination, and the operator rewrites of one device.
 import { createHash } from 'node:crypto';
 import { ancestors, applyMany, type Operation, type Value } from './graph.js';
 import { mapValues } from './tracer.js';
@@ -16,31 +16,34 @@ export type Rewrite = (
 export type Rewrites = Partial<Record<string, Rewrite>>;
 
 /** Hashing a table of data would take longer than it could save, so one this long equals only itself. */
-const LONG = 2 ** 20;
+const MAX_HASHED_LENGTH = 2 ** 20;
 
 function digester(): (data: NonNullable<Value['data']>) => string {
   const digests = new Map<unknown, string>();
   return (data) => {
     const digest =
       digests.get(data) ??
-      (data.length < LONG ? createHash('sha256').update(data).digest('hex') : `${digests.size}`);
+      (data.length < MAX_HASHED_LENGTH ? createHash('sha256').update(data).digest('hex') : `${digests.size}`);
     digests.set(data, digest);
     return digest;
   };
 }
 
-/** Constants and work that repeat, as they do across steps and batches, are kept once. Inputs stay the same objects. */
-export function rebuild(outputs: Record<string, Value>, rewrites: Rewrites): Record<string, Value> {
+/** Constants and subexpressions that repeat, as across steps and microbatches, are kept once. Inputs stay the same objects. */
+export function optimise(outputs: Record<string, Value>, rewrites: Rewrites): Record<string, Value> {
   const needed = new Set(ancestors(Object.values(outputs)));
   const digestOf = digester();
   const built = new Map<string, { id: number; values: Value[] }>();
-  const twins = new Map<Value, { id: string; value: Value }>();
-  const twinOf = (value: Value) => twins.get(value) as { id: string; value: Value };
+  const replacements = new Map<Value, { id: string; value: Value }>();
+  const replacementOf = (value: Value) => replacements.get(value) as { id: string; value: Value };
 
   const usedOf = (values: readonly Value[]) => values.map((value) => needed.has(value));
 
   function rewritten({ op, inputs, attributes, outputs }: Operation): Value[] {
-    const [given, shapes] = [inputs.map((input) => twinOf(input).value), outputs.map(({ shape }) => shape)];
+    const [given, shapes] = [
+      inputs.map((input) => replacementOf(input).value),
+      outputs.map(({ shape }) => shape),
+    ];
 
     return (
       rewrites[op]?.(given, shapes, attributes, usedOf(outputs)) ?? applyMany(op, given, shapes, attributes)
@@ -54,15 +57,15 @@ export function rebuild(outputs: Record<string, Value>, rewrites: Rewrites): Rec
         ? [
             source.op,
             source.attributes,
-            source.inputs.map((input) => twinOf(input).id),
+            source.inputs.map((input) => replacementOf(input).id),
             usedOf(source.outputs),
           ]
-        : [shape, dtype, data ? digestOf(data) : twins.size],
+        : [shape, dtype, data ? digestOf(data) : replacements.size],
     );
     const node = built.get(key) ?? { id: built.size, values: source ? rewritten(source) : [value] };
     built.set(key, node);
     const index = source?.outputs.indexOf(value) ?? 0;
-    twins.set(value, { id: `${node.id}.${index}`, value: node.values[index] });
+    replacements.set(value, { id: `${node.id}.${index}`, value: node.values[index] });
   }
-  return mapValues(outputs, (value) => asOutput(twinOf(value).value));
+  return mapValues(outputs, (value) => asOutput(replacementOf(value).value));
 }

@@ -1,4 +1,4 @@
-// A TensorFlow.js backend that writes kernels down instead of running them.
+// A TensorFlow.js backend that traces kernels into a graph instead of running them.
 import type { Value } from './graph.js';
 import { kernels } from './kernels.js';
 import { tf } from '../tf.js';
@@ -6,7 +6,7 @@ import { tf } from '../tf.js';
 const BACKEND = 'factorlab-recorder';
 
 /** A tensor's `dataId` is its recorded value, so there is nothing to store or to free. */
-class Recorder extends tf.KernelBackend {
+class Tracer extends tf.KernelBackend {
   override write(data: tf.backend_util.BackendValues, shape: number[], dtype: tf.DataType): Value {
     if (dtype === 'float32' && data instanceof Float32Array) return { shape, dtype, data };
     if (dtype === 'int32' && data instanceof Int32Array) return { shape, dtype, data };
@@ -36,8 +36,8 @@ class Recorder extends tf.KernelBackend {
 const valueOf = (tensor: tf.TensorInfo | undefined) => tensor?.dataId as Value;
 const infoOf = (value: Value) => ({ dataId: value, shape: value.shape, dtype: value.dtype as tf.DataType });
 
-export function mapValues<From, To>(record: Record<string, From>, map: (from: From, key: string) => To) {
-  return Object.fromEntries(Object.entries(record).map(([key, from]) => [key, map(from, key)]));
+export function mapValues<From, To>(trace: Record<string, From>, map: (from: From, key: string) => To) {
+  return Object.fromEntries(Object.entries(trace).map(([key, from]) => [key, map(from, key)]));
 }
 
 for (const [kernelName, kernel] of Object.entries(kernels)) {
@@ -51,19 +51,19 @@ for (const [kernelName, kernel] of Object.entries(kernels)) {
   });
 }
 
-/** Calls `compute` on stand-ins for its inputs, and returns how each output is made from them. */
-export function record(
+/** Calls `compute` on placeholders for its inputs, and returns how each output is made from them. */
+export function trace(
   inputs: Record<string, Value>,
   compute: (inputs: Record<string, tf.Tensor>) => Record<string, tf.Tensor>,
 ): Record<string, Value> {
   const previous = tf.getBackend();
-  tf.registerBackend(BACKEND, () => new Recorder());
+  tf.registerBackend(BACKEND, () => new Tracer());
   // Switching between backends that are already usable takes effect at once.
   void tf.setBackend(BACKEND);
   tf.engine().startScope();
   try {
-    const standIns = mapValues(inputs, (value) => tf.engine().makeTensorFromTensorInfo(infoOf(value)));
-    return mapValues(compute(standIns), valueOf);
+    const placeholders = mapValues(inputs, (value) => tf.engine().makeTensorFromTensorInfo(infoOf(value)));
+    return mapValues(compute(placeholders), valueOf);
   } finally {
     tf.engine().endScope();
     tf.removeBackend(BACKEND);

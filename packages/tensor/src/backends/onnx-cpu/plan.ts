@@ -1,26 +1,26 @@
 // Turns a function into ONNX models and the shared memory through which threads run them, a chunk of rows at a time.
-import { CPU } from './rewrites.js';
+import { CPU_REWRITES } from './rewrites.js';
 import { ancestors, descendants, sizeOf, type Value } from '../../trace/graph.js';
 import type { Data, Plan, Port } from './session.js';
 import { encodeModel, namer } from '../../trace/onnx.js';
-import { rebuild } from '../../trace/optimise.js';
+import { optimise } from '../../trace/optimise.js';
 import { mapValues } from '../../trace/tracer.js';
-import { countOf, recordChunk, sketchOf, type Stage } from '../../stage.js';
+import { countOf, traceChunk, traceOneRow, type Stage } from '../../stage.js';
 
-/** A chunk's largest tensor should be about this many numbers, to stay in a core's cache. */
+/** A chunk's largest tensor should be about this many numbers, to stay in a core's cache. The size is a judgement. */
 const CHUNK_SIZE = 400_000;
 
-/** Work that chunks share is done once, in a prelude, if there are this many. For fewer, handing it over costs more. */
-const PRELUDE_CHUNKS = 6;
+/** Loop-invariant work is hoisted into a prelude from this many chunks: a judgement of when it pays for its copies. */
+const MIN_PRELUDE_CHUNKS = 6;
 
 /** The rows in a chunk. It depends on shapes alone, never on the machine, because it fixes the order of sums. */
 function chooseChunkRows(stage: Stage, count: number): number {
-  const { perChunk, outputs } = sketchOf(stage);
+  const { perChunk, outputs } = traceOneRow(stage);
   const largest = (values: Iterable<Value>) => Math.max(...Array.from(values, ({ shape }) => sizeOf(shape)));
-  let most = CHUNK_SIZE / largest(perChunk);
+  let maxRows = CHUNK_SIZE / largest(perChunk);
   // Each chunk of a sum writes out a whole result, so large results call for few chunks.
-  if (stage.signature.combine === 'sum' && largest(Object.values(outputs)) > CHUNK_SIZE) most = count / 4;
-  let rows = Math.max(1, Math.floor(Math.min(most, count / 2)));
+  if (stage.signature.combine === 'sum' && largest(Object.values(outputs)) > CHUNK_SIZE) maxRows = count / 4;
+  let rows = Math.max(1, Math.floor(Math.min(maxRows, count / 2)));
   while (count % rows !== 0) rows--;
   return rows;
 }
@@ -35,8 +35,8 @@ export function makePlan(stage: Stage) {
   const count = countOf(stage);
   const chunkRows = count > 1 ? chooseChunkRows(stage, count) : 1;
   const chunks = count / chunkRows;
-  const { whole, byRow, ...recorded } = chunkRows > 1 ? recordChunk(stage, chunkRows) : sketchOf(stage);
-  const outputs = rebuild(recorded.outputs, CPU);
+  const { broadcast, byRow, ...recorded } = chunkRows > 1 ? traceChunk(stage, chunkRows) : traceOneRow(stage);
+  const outputs = optimise(recorded.outputs, CPU_REWRITES);
   const values = ancestors(Object.values(outputs));
   const perChunk = descendants(values, Object.values(byRow));
 
@@ -47,14 +47,16 @@ export function makePlan(stage: Stage) {
     data: sharedMemory(value, copies),
   });
 
-  const shared = Object.values(whole);
+  const shared = Object.values(broadcast);
   const perRun = descendants(values, shared);
   const consumed = new Set([...perChunk].flatMap((value) => value.source?.inputs ?? []));
   const hoisted =
-    chunks < PRELUDE_CHUNKS ? [] : [...consumed].filter((x) => x.source && perRun.has(x) && !perChunk.has(x));
+    chunks < MIN_PRELUDE_CHUNKS
+      ? []
+      : [...consumed].filter((x) => x.source && perRun.has(x) && !perChunk.has(x));
 
   const ports = {
-    whole: mapValues(whole, (value) => portOf(value, 1)),
+    broadcast: mapValues(broadcast, (value) => portOf(value, 1)),
     rows: mapValues(byRow, (value) => portOf(value, chunks)),
     outputs: mapValues(outputs, (value) => portOf(value, chunks)),
   };
@@ -72,12 +74,12 @@ export function makePlan(stage: Stage) {
   const plan: Plan = {
     prelude: hoisted.length > 0 ? encodeModel(shared, hoisted, nameOf) : undefined,
     body: encodeModel(fed, Object.values(outputs), nameOf),
-    shared: Object.values(ports.whole),
+    broadcast: Object.values(ports.broadcast),
     lookups: lookups.map(({ port }) => port),
     rows: Object.values(ports.rows),
     outputs: Object.values(ports.outputs),
     chunks,
     claimed: new Int32Array(new SharedArrayBuffer(4)),
   };
-  return { plan, inputs: { ...ports.whole, ...ports.rows }, outputs: ports.outputs };
+  return { plan, inputs: { ...ports.broadcast, ...ports.rows }, outputs: ports.outputs };
 }

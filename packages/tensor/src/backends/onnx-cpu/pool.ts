@@ -1,7 +1,7 @@
 // Worker threads, started on first use and shared by all programs. Idle ones do not keep the process alive.
 import { once } from 'node:events';
 import { MessageChannel, Worker } from 'node:worker_threads';
-import { loadRuntime, openLane, type Lane, type Plan } from './session.js';
+import { loadRuntime, openSession, type Session, type Plan } from './session.js';
 import type { Request } from './worker.js';
 
 const workers: Worker[] = [];
@@ -15,7 +15,7 @@ function startWorker(): Worker {
   return worker;
 }
 
-async function openWorkerLane(plan: Plan, index: number): Promise<Lane> {
+async function openWorkerSession(plan: Plan, index: number): Promise<Session> {
   const { port1: port, port2 } = new MessageChannel();
   (workers[index] ??= startWorker()).postMessage({ plan, port: port2 }, [port2]);
   const ask = async (request: Request) => {
@@ -27,9 +27,9 @@ async function openWorkerLane(plan: Plan, index: number): Promise<Lane> {
   return { run: () => ask('run'), close: () => ask('close').finally(() => port.close()) };
 }
 
-/** One lane on this thread, and the rest on workers. */
-export async function openLanes(plan: Plan, count: number): Promise<Lane[]> {
+/** One session on this thread, and the rest on workers. */
+export async function openSessions(plan: Plan, count: number): Promise<Session[]> {
   await loadRuntime();
-  const others = Array.from({ length: count - 1 }, (_, index) => openWorkerLane(plan, index));
-  return Promise.all([...others, openLane(plan)]);
+  const others = Array.from({ length: count - 1 }, (_, index) => openWorkerSession(plan, index));
+  return Promise.all([...others, openSession(plan)]);
 }

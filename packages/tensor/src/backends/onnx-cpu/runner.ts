@@ -1,8 +1,8 @@
 // ONNX Runtime on the CPU: one step at a time, with each stage's rows spread over threads in small chunks.
 import { makePlan } from './plan.js';
 import { mapValues } from '../../trace/tracer.js';
-import { pick, type Arrays, type Results, type Runner, type Stage, type Work } from '../../stage.js';
-import { openLanes } from './pool.js';
+import { pick, type Arrays, type Results, type Runner, type Stage, type StepGraph } from '../../stage.js';
+import { openSessions } from './pool.js';
 
 /** Adds every chunk to the first, in order, and returns that. Three at a time spare it trips to memory. */
 function addChunks(data: Float32Array, chunks: number): Float32Array {
@@ -22,25 +22,25 @@ const copied = (arrays: Arrays): Results => mapValues(arrays, (values) => new Fl
 
 async function openStage(stage: Stage, threads: number) {
   const { plan, inputs, outputs } = makePlan(stage);
-  const lanes = await openLanes(plan, Math.min(threads, plan.chunks));
+  const sessions = await openSessions(plan, Math.min(threads, plan.chunks));
   /** Its results lie in the plan's memory, until the next run. */
   async function run(given: Arrays): Promise<Arrays> {
     for (const [name, { data }] of Object.entries(inputs)) data.set(given[name]);
     Atomics.store(plan.claimed, 0, 0);
-    // Every lane must stop before the next run may write to the shared memory, even after a failure.
-    for (const outcome of await Promise.allSettled(lanes.map((lane) => lane.run()))) {
+    // Every session must stop before the next run may write to the shared memory, even after a failure.
+    for (const outcome of await Promise.allSettled(sessions.map((session) => session.run()))) {
       if (outcome.status === 'rejected') throw outcome.reason;
     }
     return mapValues(outputs, ({ data }) =>
       stage.signature.combine === 'sum' ? addChunks(data as Float32Array, plan.chunks) : data,
     );
   }
-  return { run, lanes };
+  return { run, sessions: sessions };
 }
 
-export async function openCpu(work: Work, threads: number): Promise<Runner> {
-  const stages = await Promise.all(work.stages.map((stage) => openStage(stage, threads)));
-  const carried = Object.keys(work.state);
+export async function openCpu(graph: StepGraph, threads: number): Promise<Runner> {
+  const stages = await Promise.all(graph.stages.map((stage) => openStage(stage, threads)));
+  const carried = Object.keys(graph.state);
   return {
     async run(first, steps, onSteps) {
       let state = pick(first, carried);
@@ -48,12 +48,14 @@ export async function openCpu(work: Work, threads: number): Promise<Runner> {
         const made: Arrays = {};
         for (const { run } of stages) Object.assign(made, await run({ ...step, ...state, ...made }));
         state = pick(made, carried);
-        onSteps([copied(pick(made, work.report))]);
+        onSteps([copied(pick(made, graph.report))]);
       }
       return copied(state);
     },
     async close() {
-      await Promise.all(stages.flatMap(({ lanes }) => lanes.map((lane) => lane.close())));
+      await Promise.all(
+        stages.flatMap(({ sessions: sessions }) => sessions.map((session) => session.close())),
+      );
     },
   };
 }

@@ -1,4 +1,4 @@
-// One thread's share of a program. The main thread and every worker run this same code.
+// One thread's ONNX Runtime session. The main thread and every worker run this same code.
 import type { Tensor } from 'onnxruntime-node';
 import { sizeOf } from '../../trace/graph.js';
 
@@ -17,20 +17,20 @@ export interface Lookup extends Port {
 }
 
 export interface Plan {
-  /** The part of the graph that is the same for every chunk, if any. Its outputs feed `body`. */
+  /** The loop-invariant part of the graph, the same for every chunk, if any. Its outputs feed `body`. */
   prelude?: Uint8Array;
   body: Uint8Array;
   /** Inputs that every chunk takes whole. */
-  shared: Port[];
+  broadcast: Port[];
   rows: Port[];
   lookups: Lookup[];
   outputs: Port[];
   chunks: number;
-  /** How many chunks the lanes have claimed in this run. */
+  /** How many chunks the sessions have claimed in this run. */
   claimed: Int32Array;
 }
 
-export interface Lane {
+export interface Session {
   /** Computes chunks until none is left to claim. */
   run(): Promise<void>;
   close(): Promise<void>;
@@ -45,7 +45,7 @@ export async function loadRuntime() {
   return ort;
 }
 
-export async function openLane(plan: Plan): Promise<Lane> {
+export async function openSession(plan: Plan): Promise<Session> {
   const ort = await loadRuntime();
   // One thread per session keeps the order of every sum, and so every bit, the same on any number of cores.
   const open = (model: Uint8Array) =>
@@ -54,7 +54,7 @@ export async function openLane(plan: Plan): Promise<Lane> {
       interOpNumThreads: 1,
       // The higher levels fuse a sum into layer norm, which is slower than the two apart.
       graphOptimizationLevel: 'basic',
-      // It would undo the transposes of cpu-rewrites.ts.
+      // It would undo the transposes of rewrites.ts.
       extra: { optimization: { disable_specified_optimizers: 'GemmTransposeFusion' } },
       logSeverityLevel: 4,
     });
@@ -65,9 +65,9 @@ export async function openLane(plan: Plan): Promise<Lane> {
     const length = data.length / plan.chunks;
     return data.subarray(chunk * length, (chunk + 1) * length);
   };
-  // The Node binding refuses shared memory, so each lane copies what it needs into tensors of its own.
+  // The Node binding refuses shared memory, so each session copies what it needs into tensors of its own.
   const feeds: Record<string, Tensor> = {};
-  for (const { name, shape, data } of [...plan.shared, ...plan.rows, ...plan.lookups]) {
+  for (const { name, shape, data } of [...plan.broadcast, ...plan.rows, ...plan.lookups]) {
     feeds[name] = new ort.Tensor(
       data instanceof Int32Array ? new Int32Array(sizeOf(shape)) : new Float32Array(sizeOf(shape)),
       shape,
@@ -86,7 +86,7 @@ export async function openLane(plan: Plan): Promise<Lane> {
 
   return {
     async run() {
-      for (const { name, data } of plan.shared) own(name).set(data);
+      for (const { name, data } of plan.broadcast) own(name).set(data);
       Object.assign(feeds, await prelude?.run(feeds));
       for (let chunk; (chunk = Atomics.add(plan.claimed, 0, 1)) < plan.chunks;) {
         for (const { name, data } of plan.rows) own(name).set(chunkOf(data, chunk));

@@ -4,12 +4,12 @@ import { ancestors, apply, type Value } from '../../trace/graph.js';
 import { loadRuntime } from '../onnx-cpu/session.js';
 import { encodeModel, namer } from '../../trace/onnx.js';
 import { mapValues } from '../../trace/tracer.js';
-import { typed, type Arrays, type Results, type Runner, type Work } from '../../stage.js';
-import { at, prefixed, unroll, type Gpu } from './unroll.js';
+import { typed, type Arrays, type Results, type Runner, type StepGraph } from '../../stage.js';
+import { portName, prefixed, unroll, type Gpu } from './unroll.js';
 
-/** A call takes the most steps that keep its graph under this many values. Larger ones take too long to load. */
+/** A call takes the most steps that keep its graph under this many values. A judgement: it loads in seconds. */
 const STEPS_PER_CALL = [10, 5, 2];
-const LARGEST_GRAPH = 40_000;
+const MAX_GRAPH_SIZE = 40_000;
 
 async function openSession({ inputs, outputs }: ReturnType<typeof unroll>, device: Gpu) {
   const ort = await loadRuntime();
@@ -50,28 +50,30 @@ function* groupsOf<Item>(items: Iterable<Item>, size: number): Generator<Item[]>
   for (const item of group) yield [item];
 }
 
-export async function openGpu(work: Work, device: Gpu): Promise<Runner> {
+export async function openGpu(graph: StepGraph, device: Gpu): Promise<Runner> {
   if (device === 'webgpu') await keepDevice();
-  const step = stepOf(work);
-  const single = unroll(work, step, 1, device);
+  const step = stepOf(graph);
+  const single = unroll(graph, step, 1, device);
   const size = ancestors(Object.values(single.outputs)).length;
-  const perCall = STEPS_PER_CALL.find((steps) => steps * size <= LARGEST_GRAPH) ?? 1;
+  const perCall = STEPS_PER_CALL.find((steps) => steps * size <= MAX_GRAPH_SIZE) ?? 1;
   const sessions: Record<number, Awaited<ReturnType<typeof openSession>>> = {};
   return {
     async run(first, steps, onSteps) {
-      let state: Results = mapValues(work.state, (_, name) => new Float32Array(first[name]));
+      let state: Results = mapValues(graph.state, (_, name) => new Float32Array(first[name]));
       for (const group of groupsOf(steps, perCall)) {
         const { length } = group;
         sessions[length] ??= await openSession(
-          length > 1 ? unroll(work, step, length, device) : single,
+          length > 1 ? unroll(graph, step, length, device) : single,
           device,
         );
         const given: Arrays = prefixed(-1, state);
-        group.forEach((fresh, i) => Object.assign(given, prefixed(i, fresh)));
+        group.forEach((stepInputs, i) => Object.assign(given, prefixed(i, stepInputs)));
         const results = await sessions[length].run(given);
-        state = mapValues(state, (_, name) => results[at(-1, name)]);
+        state = mapValues(state, (_, name) => results[portName(-1, name)]);
         onSteps(
-          group.map((_, i) => Object.fromEntries(work.report.map((name) => [name, results[at(i, name)]]))),
+          group.map((_, i) =>
+            Object.fromEntries(graph.report.map((name) => [name, results[portName(i, name)]])),
+          ),
         );
       }
       return state;

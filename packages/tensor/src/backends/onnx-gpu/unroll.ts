@@ -2,20 +2,20 @@
 import type { Step } from '../microbatch.js';
 import { apply, integers } from '../../trace/graph.js';
 import { flip } from '../../trace/lowering.js';
-import { rebuild, type Rewrites } from '../../trace/optimise.js';
-import { mapValues, record } from '../../trace/tracer.js';
-import type { Work } from '../../stage.js';
+import { optimise, type Rewrites } from '../../trace/optimise.js';
+import { mapValues, trace } from '../../trace/tracer.js';
+import type { StepGraph } from '../../stage.js';
 
 export type Gpu = 'cuda' | 'webgpu';
 
 /** The name under which a step's input or report goes in the graph. State keeps step -1. */
-export const at = (step: number, name: string) => `${step} ${name}`;
+export const portName = (step: number, name: string) => `${step} ${name}`;
 
 export const prefixed = <Item>(step: number, items: Record<string, Item>) =>
-  Object.fromEntries(Object.entries(items).map(([name, item]) => [at(step, name), item]));
+  Object.fromEntries(Object.entries(items).map(([name, item]) => [portName(step, name), item]));
 
 /** WebGPU has no `FusedMatMul` and no `Slice` of indices, and a shader cannot write the many outputs of a `Split`. */
-const WEBGPU: Rewrites = {
+const WEBGPU_REWRITES: Rewrites = {
   'com.microsoft.FusedMatMul': ([a, b], [shape], { transA, transB }) => [
     apply('MatMul', [transA ? flip(a) : a, transB ? flip(b) : b], shape),
   ],
@@ -42,28 +42,28 @@ const WEBGPU: Rewrites = {
   },
 };
 
-export function unroll(work: Work, step: Step, steps: number, device: Gpu) {
-  const inputs = prefixed(-1, work.state);
+export function unroll(graph: StepGraph, step: Step, steps: number, device: Gpu) {
+  const inputs = prefixed(-1, graph.state);
   for (let i = 0; i < steps; i++)
     Object.assign(
       inputs,
       prefixed(
         i,
-        mapValues(work.fresh, (x) => ({ ...x })),
+        mapValues(graph.stepInputs, (x) => ({ ...x })),
       ),
     );
-  const outputs = record(inputs, (given) => {
-    let state = mapValues(work.state, (_, name) => given[at(-1, name)]);
+  const outputs = trace(inputs, (given) => {
+    let state = mapValues(graph.state, (_, name) => given[portName(-1, name)]);
     const reports = {};
     for (let i = 0; i < steps; i++) {
       const next = step(
         state,
-        mapValues(work.fresh, (_, name) => given[at(i, name)]),
+        mapValues(graph.stepInputs, (_, name) => given[portName(i, name)]),
       );
       state = next.state;
       Object.assign(reports, prefixed(i, next.report));
     }
     return { ...reports, ...prefixed(-1, state) };
   });
-  return { inputs, outputs: rebuild(outputs, device === 'webgpu' ? WEBGPU : {}) };
+  return { inputs, outputs: optimise(outputs, device === 'webgpu' ? WEBGPU_REWRITES : {}) };
 }
