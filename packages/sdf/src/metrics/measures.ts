@@ -1,5 +1,17 @@
 // The paper's measures of one series of SDF returns, and of the sparse SDF against the dense one.
-import { volatilityTarget, certaintyEquivalent, compareSharpe, dominance, performance, quantile, upperTailMean, type Dominance, type Performance, type SharpeComparison } from '@factorlab/core';
+import {
+  volatilityTarget,
+  certaintyEquivalent,
+  compareSharpe,
+  dominance,
+  expectedShortfall,
+  performance,
+  quantile,
+  upperTailMean,
+  type Dominance,
+  type Performance,
+  type SharpeComparison,
+} from '@factorlab/core';
 import type { FitSettings } from '../settings.js';
 
 const LOWER = [1, 5, 10, 25] as const;
