@@ -1,5 +1,5 @@
 // The predictors of Welch and Goyal, from the columns of the tables that Amit Goyal publishes.
-import { comparePeriod, parseSettings } from '@factorlab/core';
+import { comparePeriod, parseOptions } from '@factorlab/core';
 import type { z } from 'zod';
 import { tabulate, type PredictionData } from './series.js';
 import { goyalSettings } from './settings.js';
@@ -58,7 +58,7 @@ export function goyalMonthly(
   column: Column,
   options: z.input<typeof goyalSettings> = {},
 ): PredictionData {
-  const { lagInflation } = parseSettings(goyalSettings, options);
+  const { lagInflation } = parseOptions(goyalSettings, options);
   const [market, riskFree] = [column('CRSP_SPvw'), column('Rfree')];
   return lagged(dates, '1927', (t) => market[t] - riskFree[t], formulas(column, Number(lagInflation)));
 }
@@ -69,7 +69,7 @@ export function goyalAnnual(
   column: Column,
   options: z.input<typeof goyalSettings> = {},
 ): PredictionData {
-  const { lagInflation } = parseSettings(goyalSettings, options);
+  const { lagInflation } = parseOptions(goyalSettings, options);
   const [index, dividends, riskFree, ik, eqis] = ['Index', 'D12', 'Rfree', 'ik', 'eqis'].map(column);
   const premium = (t: number) => Math.log((index[t] + dividends[t]) / index[t - 1]) - Math.log1p(riskFree[t]);
   return lagged(dates, '1948', premium, {

@@ -1,9 +1,9 @@
 import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema } from '@factorlab/core';
-import type { EngineOptions } from '@factorlab/tensor/settings';
+import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
-/** What runs the studies that use tensors. They always run on the CPU. */
-export type Engine = Pick<EngineOptions, 'engine'>;
+/** The studies that use tensors always run on one core of the CPU. */
+const { engine } = engineSettings.shape;
 
 const scored = {
   from: periodSchema.optional().describe('First date scored (default: the first that has a forecast)'),
@@ -29,6 +29,7 @@ export const goyalSettings = z.object({
     .describe("In Goyal's data, use inflation a period late, when it has been published"),
 });
 
+/** For `timingProblem`. */
 export const timingSettings = z.object({
   preset: z
     .enum(['default', 'paper'])
@@ -71,6 +72,18 @@ export const timingSettings = z.object({
   seed: seedSchema,
 });
 
+export const marketTimingSettings = timingSettings.extend({ engine });
+
+/** Those of a problem's settings that a batch of draws depends on. It holds scores, so costs and dates count. */
+export const timingDrawSettings = timingSettings.omit({ draws: true });
+
+/** For `timingDraws`. */
+export const drawRangeSettings = z.object({
+  first: z.int().min(0).describe('Number of the first draw, from 0'),
+  end: z.int().min(1).describe('Number of the draw after the last'),
+  engine,
+});
+
 export const weakSignalSettings = z.object({
   window: z
     .int()
@@ -90,6 +103,23 @@ export const simulationSettings = z.object({
   signalShare: z.number().gt(0).lt(1).default(0.05).describe('Population R-squared of the simulation'),
   density: z.number().gt(0).max(1).default(0.2).describe('Share of the simulated slopes that are not zero'),
   seed: seedSchema,
+});
+
+const unit = z.number().positive().default(1);
+
+/** The constants of Shen and Xiu's limit, in their names. */
+export const limitSettings = z.object({
+  theta1: unit,
+  theta2: unit,
+  sigmaX: unit,
+  sigmaNoise: unit,
+  sigmaBeta: unit,
+});
+
+export const savitzkyGolaySettings = z.object({
+  window: z.int().min(1).default(21).describe('Values in each fit'),
+  degree: z.int().min(0).default(3).describe('Degree of the polynomial'),
+  centred: z.boolean().default(false).describe('Read half a window of the future, only to show that leak'),
 });
 
 export const bookSettings = z.object({
@@ -128,4 +158,5 @@ export const fairValueSettings = z.object({
   periodsPerYear: periodsPerYearSchema,
   trainShare,
   seed: seedSchema,
+  engine,
 });

@@ -1,5 +1,14 @@
 // The virtue-of-complexity curve: every draw, then the measures over draws and of their average.
-import { frequencyOf, mean, parseSettings, quantile, sum, type Frequency, type Job, type Panel } from '@factorlab/core';
+import {
+  frequencyOf,
+  mean,
+  parseOptions,
+  quantile,
+  sum,
+  type Frequency,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { checkMemory, featureCount, HELD_ESTIMATORS, sdfDraw, type Draw } from './draw.js';
 import type { MeanGap } from './metrics/mean-gap.js';
@@ -108,7 +117,12 @@ function crossover(
 
 /** Sparse and dense SDFs out of sample, as the number of random features grows. */
 export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promise<Curve> {
-  const settings = parseSettings(curveSettings, options);
+  const settings = parseOptions(curveSettings, options, [
+    'benchmarks',
+    'testAssets',
+    'runDraws',
+    'drawsAtOnce',
+  ]);
   const top = Math.max(...settings.complexity);
   const features = featureCount(top, settings.window);
   const universe = new Universe(panel, settings, 2);

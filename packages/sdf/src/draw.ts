@@ -1,6 +1,14 @@
 // One draw of random features, taken through time.
 import { setImmediate } from 'node:timers/promises';
-import { InputError, parseSettings, sum, type Job, type Panel, type SparseVector } from '@factorlab/core';
+import {
+  InputError,
+  parseOptions,
+  pickSettings,
+  sum,
+  type Job,
+  type Panel,
+  type SparseVector,
+} from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
 import type { z } from 'zod';
 import { ownPricingErrors } from './metrics/hansen-jagannathan.js';
@@ -12,7 +20,13 @@ import { yieldProgress } from './progress.js';
 import { rankCharacteristics } from './features/ranks.js';
 import { DENSE, RollingSdf, SPARSE, type Estimators, type WindowFit } from './estimation/rolling.js';
 import { Universe } from './panel/universe.js';
-import { curveSettings, draw, MAX_FEATURES, type FeatureSettings } from './settings.js';
+import {
+  curveSettings,
+  drawSettings,
+  MAX_FEATURES,
+  randomFeatureSettings,
+  type FeatureSettings,
+} from './settings.js';
 import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
 
 /** The estimators whose stock weights are worked out. */
@@ -77,7 +91,7 @@ export async function roll(universe: Universe, pass: Pass, settings: FeatureSett
     draw,
   };
   checkMemory(universe, shape.features, last - first, settings);
-  const features = new RandomFeatures({ ...settings, ...shape });
+  const features = new RandomFeatures({ ...pickSettings(randomFeatureSettings, settings), ...shape });
   const rolling = new RollingSdf(counts, settings, FEATURE_PRECISION);
   const dates: { fits: WindowFit[]; held: WindowFit[]; weights: Float32Array[] }[] = [];
   const start = first - settings.window;
@@ -107,11 +121,12 @@ export async function roll(universe: Universe, pass: Pass, settings: FeatureSett
   return { rolling, dates };
 }
 
-const drawSettings = curveSettings.extend({ draw });
-
-/** Every estimator at every complexity, for one draw of the features. Draws are independent of each other. */
-export async function sdfDraw(panel: Panel, options: z.input<typeof drawSettings> & Job = {}): Promise<Draw> {
-  const settings = parseSettings(drawSettings, options);
+/** One draw of `sdfCurve`. It takes all of that function's settings, but depends only on `drawSettings`. */
+export async function sdfDraw(
+  panel: Panel,
+  options: z.input<typeof curveSettings> & { draw?: number } & Job = {},
+): Promise<Draw> {
+  const settings = parseOptions(drawSettings, options, Object.keys(curveSettings.shape));
   const grid = [...new Set(settings.complexity)].sort((a, b) => a - b);
   const counts = grid.map((complexity) => featureCount(complexity, settings.window));
   const universe = new Universe(panel, settings, 2);

@@ -1,10 +1,16 @@
 // SDFs from a table of factor returns.
-import { frequencyOf, InputError, parseSettings, sum, type Frequency, type Job } from '@factorlab/core';
+import { frequencyOf, InputError, parseOptions, sum, type Frequency, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { scoredSpan } from './panel/scored-span.js';
 import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
 import { compare, measure, type Comparison, type Measures } from './metrics/measures.js';
-import { FILE_PRECISION, makeEvaluators, type FactorReturns, type NamedAlpha, type References } from './metrics/references.js';
+import {
+  FILE_PRECISION,
+  makeEvaluators,
+  type FactorReturns,
+  type NamedAlpha,
+  type References,
+} from './metrics/references.js';
 import { fitSettings } from './settings.js';
 import { pick, fitBalancedRun, balancedRuns } from './estimation/unbalanced.js';
 import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
@@ -54,7 +60,7 @@ export async function fitSdf(
   table: FactorReturns,
   options: z.input<typeof fitSettings> & References & Job = {},
 ): Promise<SdfFit> {
-  const settings = parseSettings(fitSettings, options);
+  const settings = parseOptions(fitSettings, options, ['benchmarks', 'testAssets']);
   checkTable(table);
   const { window } = settings;
   const hasReturns = table.returns.map((row) => !row.every(Number.isNaN));

@@ -1,11 +1,11 @@
-import { parseSettings, type Job, type Panel } from '@factorlab/core';
+import { parseOptions, pickSettings, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { RandomFeatures } from './features/random-features.js';
 import { yieldProgress } from './progress.js';
 import { rankCharacteristics } from './features/ranks.js';
 import type { FactorReturns } from './metrics/references.js';
 import { Universe } from './panel/universe.js';
-import { factorSettings } from './settings.js';
+import { factorSettings, randomFeatureSettings } from './settings.js';
 
 /** The name of the pth managed factor, counting from 0. Zeros in front keep the names in order when sorted. */
 export const factorName = (p: number) => `f${String(p).padStart(6, '0')}`;
@@ -15,11 +15,12 @@ export async function managedFactors(
   panel: Panel,
   options: z.input<typeof factorSettings> & Job = {},
 ): Promise<FactorReturns> {
-  const settings = parseSettings(factorSettings, options);
+  const settings = parseOptions(factorSettings, options);
   const universe = new Universe(panel, settings, 0);
   const start = universe.first - settings.window;
   const dates = panel.dates.slice(start, universe.last + 1);
-  const features = new RandomFeatures({ ...settings, characteristics: universe.characteristics.length });
+  const characteristics = universe.characteristics.length;
+  const features = new RandomFeatures({ ...pickSettings(randomFeatureSettings, settings), characteristics });
   const returns: Float64Array[] = [];
   try {
     for (const [k, date] of dates.entries()) {

@@ -2,6 +2,7 @@ import { basisPointsSchema, periodSchema, seedSchema } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
+/** A judgement: over three times the paper's largest P, of 300,000. */
 export const MAX_FEATURES = 1_000_000;
 
 const penalties = z.array(z.number().positive());
@@ -65,7 +66,7 @@ const featureSettings = windowSettings.extend({
   ...engineSettings.shape,
 });
 
-export const draw = z.int().min(1).default(1).describe('Which draw of the random features to use');
+const draw = z.int().min(1).default(1).describe('Which draw of the random features to use');
 
 const draws = z.int().min(1).max(1000).default(20).describe('Independent draws of the random features');
 const complexity = z.number().positive();
@@ -73,6 +74,15 @@ const complexity = z.number().positive();
 export const factorSettings = featureSettings.extend({
   features: z.int().min(1).max(MAX_FEATURES).default(600).describe('Number of managed factors'),
   draw,
+});
+
+/** For the `RandomFeatures` class. */
+export const randomFeatureSettings = z.object({
+  ...factorSettings.pick({ features: true, featureMap: true, bandwidths: true, seed: true, draw: true })
+    .shape,
+  ...engineSettings.shape,
+  characteristics: z.int().min(1).describe('Exposures of each asset'),
+  portfolios: z.int().min(0).default(0).describe('Sets of loadings to turn into weights on each date'),
 });
 
 export const curveSettings = featureSettings.extend({
@@ -89,6 +99,11 @@ export const curveSettings = featureSettings.extend({
   sellCost: basisPointsSchema.default(12.5).describe('Cost of selling, in basis points'),
 });
 
+/** All that one draw of a curve depends on. `engine` and `device` change only its rounding, and `threads` nothing. */
+export const drawSettings = curveSettings
+  .omit({ draws: true, targetVolatility: true, buyCost: true, sellCost: true })
+  .extend({ draw });
+
 export const weightSettings = featureSettings.omit({ to: true }).extend({
   date: periodSchema.optional().describe('Date on which the weights are formed (default: the latest)'),
   complexity: complexity.default(5000).describe('Number of features, as a multiple of the window'),
@@ -97,4 +112,3 @@ export const weightSettings = featureSettings.omit({ to: true }).extend({
 
 export type FitSettings = z.output<typeof fitSettings>;
 export type FeatureSettings = z.output<typeof featureSettings>;
-export type CurveSettings = z.output<typeof curveSettings>;

@@ -1,4 +1,11 @@
-import { comparePeriod, InputError, latestSection, parseSettings, type Job, type Panel } from '@factorlab/core';
+import {
+  comparePeriod,
+  InputError,
+  latestSection,
+  parseOptions,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { featureCount, HELD_ESTIMATORS, roll } from './draw.js';
 import { averageWeights, type Weights } from './metrics/holdings.js';
@@ -14,7 +21,7 @@ export async function sdfWeights(
   panel: Panel,
   options: z.input<typeof weightSettings> & Job = {},
 ): Promise<(Weights & { name: string })[]> {
-  const settings = parseSettings(weightSettings, options);
+  const settings = parseOptions(weightSettings, options);
   const { date, complexity, window } = settings;
   const counts = [featureCount(complexity, window)];
   const universe = new Universe(panel, settings, 0);

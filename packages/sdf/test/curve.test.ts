@@ -1,9 +1,10 @@
-import { fourierAngles, InputError, Random, selectRows, slicePanel } from '@factorlab/core';
+import { fourierAngles, pickSettings, Random, selectRows, slicePanel } from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { fitSdf, managedFactors, sdfCurve, sdfDraw, sdfWeights } from '../src/index.js';
 import { rankCharacteristics } from '../src/features/ranks.js';
+import { factorSettings, fitSettings, weightSettings } from '../src/settings.js';
 import { expectClose, expectSeriesClose, inner, l1, tableOf } from './oracles.js';
 
 const { panel } = simulateMarket({ assets: 90, months: 36, characteristics: 10, relevant: 5 });
@@ -114,11 +115,12 @@ describe.each(['cosine', 'pairs', 'product'])('%s features', (featureMap) => {
 
 test('a draw is the fit of its own managed factors', async () => {
   const { tracks } = await sdfDraw(panel, { ...small, draw: 2 });
-  const all = await managedFactors(panel, { ...small, draw: 2, features: 600 });
+  const all = await managedFactors(panel, { ...pickSettings(factorSettings, small), draw: 2, features: 600 });
   for (const features of [6, 48, 600]) {
     const table = tableOf(all.returns.map((row) => row.subarray(0, features)));
-    for (const strategy of (await fitSdf(table, { ...small, components: features === 600 ? [2] : [] }))
-      .strategies) {
+    for (const strategy of (
+      await fitSdf(table, { ...pickSettings(fitSettings, small), components: features === 600 ? [2] : [] })
+    ).strategies) {
       const track = tracks.find((other) => other.features === features && other.estimator === strategy.name);
       expectSeriesClose(track.returns, strategy.returns, 1e-8);
       expectClose(track.pricingError, strategy.pricingError);
@@ -185,8 +187,9 @@ describe('nothing sees the future', () => {
     );
     expect(part.holdings[0].weights).toEqual(whole.holdings[0].weights.slice(0, 13));
 
-    const latest = await sdfWeights(slicePanel(panel, 0, 25), { ...options, complexity: 50 });
-    expect(await sdfWeights(panel, { ...options, complexity: 50, date: '2002-01' })).toEqual(latest);
+    const highest = { ...pickSettings(weightSettings, options), complexity: 50 };
+    const latest = await sdfWeights(slicePanel(panel, 0, 25), highest);
+    expect(await sdfWeights(panel, { ...highest, date: '2002-01' })).toEqual(latest);
     latest.forEach(({ name, date, ids, weights }, k) => {
       expect({ name: whole.holdings[k].name, ...whole.holdings[k].weights[12] }).toMatchObject({
         name,
@@ -278,7 +281,9 @@ test('wrong input is refused before any work, and a signal stops the work', asyn
     /GB.*Lower `threads`/,
   );
   await expect(sdfCurve({ ...panel, characteristics: [] }, small)).rejects.toThrow(/no characteristics/);
-  await expect(sdfWeights(panel, { ...small, complexity: 2, date: '2000-05' })).rejects.toThrow(InputError);
+  await expect(sdfWeights(panel, { window: 12, complexity: 2, date: '2000-05' })).rejects.toThrow(
+    /No weights/,
+  );
   const hole = {
     ...panel,
     returns: panel.returns.with(

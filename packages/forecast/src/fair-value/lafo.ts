@@ -2,7 +2,7 @@
 import { axpy, dot, gram, matVec, Random, ridge, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { tabulate } from '../series.js';
-import type { Engine, fairValueSettings } from '../settings.js';
+import type { fairValueSettings } from '../settings.js';
 
 export type LafoSettings = z.output<typeof fairValueSettings>;
 type Loss = Pick<LafoSettings, 'average' | 'smoothness' | 'differences'>;
@@ -80,10 +80,10 @@ export async function networkDeviation(
   base: Float64Array,
   split: number,
   settings: LafoSettings,
-  { engine, onProgress, signal }: Engine & Job,
+  { onProgress, signal }: Job,
 ): Promise<Float64Array> {
   const { compile, tf } = await import('@factorlab/tensor');
-  const { lookback, hidden, steps, seed } = settings;
+  const { lookback, hidden, steps, seed, engine } = settings;
   const { trend, rough } = filtersOf(settings);
   const [first, length] = [lookback - 1, BATCH_SIZE + reachOf(settings)];
   const returns = prices.map((price, t) => price - prices[t - 1]);
@@ -94,7 +94,9 @@ export async function networkDeviation(
   // The first layer's weights, with its biases as the last row, and then the second layer's.
   const size = lookback * hidden;
   const program = await compile(
-    { inputs: { weights: [size + hidden], x: [length, lookback], deviation: [length, 1], fair: [length, 1] } },
+    {
+      inputs: { weights: [size + hidden], x: [length, lookback], deviation: [length, 1], fair: [length, 1] },
+    },
     ({ weights, x, deviation, fair }) => {
       const layers = (all: typeof weights) => {
         const [inner, outer] = tf.split(all, [size, hidden]);

@@ -1,10 +1,28 @@
 // Fair value: three filters, fitted on the early bars, and traded against their gaps with costs.
-import { compareSharpe, inferFrequency, InputError, mean, parseSettings, performance, standardDeviation, type Job, type Performance, type SharpeComparison } from '@factorlab/core';
+import {
+  compareSharpe,
+  inferFrequency,
+  InputError,
+  mean,
+  parseOptions,
+  performance,
+  standardDeviation,
+  type Job,
+  type Performance,
+  type SharpeComparison,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { compareAll, type Comparison } from '../stats/diebold-mariano.js';
-import { lafoLosses, linearDeviation, movingAverageDeviation, networkDeviation, reachOf, BATCH_SIZE } from './lafo.js';
+import {
+  lafoLosses,
+  linearDeviation,
+  movingAverageDeviation,
+  networkDeviation,
+  reachOf,
+  BATCH_SIZE,
+} from './lafo.js';
 import { checkPrices, type PriceData, type Series } from '../series.js';
-import { fairValueSettings, type Engine } from '../settings.js';
+import { fairValueSettings } from '../settings.js';
 
 /** The usual measures are after costs. */
 export interface Trading extends Performance {
@@ -44,9 +62,9 @@ export function positionsOf(deviation: Float64Array, band: number): Float64Array
 /** A caller's forecasts are fair values, each on the bar at whose close it was known. */
 export async function fairValue(
   data: PriceData,
-  options: z.input<typeof fairValueSettings> & Engine & Job = {},
+  options: z.input<typeof fairValueSettings> & Job = {},
 ): Promise<FairValueResult> {
-  const settings = parseSettings(fairValueSettings, options);
+  const settings = parseOptions(fairValueSettings, options);
   const prices = checkPrices(data);
   const split = Math.floor(settings.trainShare * prices.length);
   const first = settings.lookback + reachOf(settings);

@@ -1,24 +1,13 @@
-import { dot, InputError, ridge } from '@factorlab/core';
+import { dot, InputError, parseOptions, ridge } from '@factorlab/core';
+import type { z } from 'zod';
 import { tabulate } from '../series.js';
-
-export interface SmoothingOptions {
-  /** Values in each fit. */
-  window?: number;
-  degree?: number;
-  /** A centred filter reads half a window of the future. It is here to show that leak, never to forecast with. */
-  centred?: boolean;
-}
+import { savitzkyGolaySettings } from '../settings.js';
 
 /** Savitzky and Golay's filter: each value of a polynomial fitted to the latest values. NaN where those run out. */
-export function savitzkyGolay(
-  values: Float64Array,
-  { window = 21, degree = 3, centred = false }: SmoothingOptions = {},
-): Float64Array {
-  if (!(Number.isInteger(window) && Number.isInteger(degree) && degree >= 0 && window > degree)) {
-    throw new InputError(
-      `The filter's \`window\` must be a whole number above its degree, but is ${window}.`,
-    );
-  }
+export function savitzkyGolay(values: Float64Array, options: z.input<typeof savitzkyGolaySettings> = {}) {
+  const { window, degree, centred } = parseOptions(savitzkyGolaySettings, options);
+  if (window <= degree)
+    throw new InputError(`The filter's \`window\` must exceed ${degree}, but is ${window}.`);
   const before = centred ? Math.floor(window / 2) : window - 1;
   // The filter is the shortest that reproduces each power of time at the point that it smooths.
   const powers = tabulate(

@@ -1,9 +1,24 @@
 // Does the order book foretell the next move of the mid price, and by more than the fee?
-import { InputError, mean, neweyWest, parseSettings, quantile, neweyWestLags } from '@factorlab/core';
+import { InputError, mean, neweyWest, parseOptions, quantile, neweyWestLags } from '@factorlab/core';
 import type { z } from 'zod';
-import { asOf, checkFeed, depthImbalance, flowImbalance, standardisedSpread, type Book, type Orders } from './imbalance.js';
+import {
+  asOf,
+  checkFeed,
+  depthImbalance,
+  flowImbalance,
+  standardisedSpread,
+  type Book,
+  type Orders,
+} from './imbalance.js';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
-import { leastSquares, logistic, predictRow, regress, sigmoid, type Regression } from '../stats/regression.js';
+import {
+  leastSquares,
+  logistic,
+  predictRow,
+  regress,
+  sigmoid,
+  type Regression,
+} from '../stats/regression.js';
 import { tabulate, type Series } from '../series.js';
 import { bookSettings } from '../settings.js';
 import { savitzkyGolay } from './savitzky-golay.js';
@@ -103,7 +118,7 @@ function ownProbabilities({ book, orders, forecasts = [] }: BookData, events: nu
 }
 
 export function bookStudy(data: BookData, options: z.input<typeof bookSettings> = {}): BookResult {
-  const settings = parseSettings(bookSettings, options);
+  const settings = parseOptions(bookSettings, options);
   checkFeed(data.book, data.orders);
   const seen = observe(data, settings);
   const { times, ends, moves, top, depth, deeper, spread, trailing, centred, sign, flows } = seen;

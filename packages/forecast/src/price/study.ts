@@ -1,5 +1,5 @@
 // The bar for a price forecast: the random walk, its drift, and small autoregressions of log returns.
-import { parseSettings, type Job } from '@factorlab/core';
+import { parseOptions, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
 import { leastSquares, predictRow } from '../stats/regression.js';
@@ -48,7 +48,7 @@ export function priceForecasts(
   data: PriceData & { start?: number },
   options: z.input<typeof priceSettings> & Job = {},
 ): PriceResult {
-  const settings = parseSettings(priceSettings, options);
+  const settings = parseOptions(priceSettings, options);
   const prices = checkPrices(data);
   const rows = scoredRows(data.dates, Math.max(1, data.start ?? 0), settings);
   const walk = { name: 'random-walk', values: prices.map((_, t) => prices[t - 1]) };

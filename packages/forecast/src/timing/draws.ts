@@ -1,8 +1,9 @@
 // Draws of random features. Each has its own random stream, so they can be made in any batches, anywhere.
-import { axpy, mean, Random, standardDeviation, type Job } from '@factorlab/core';
+import { axpy, mean, parseOptions, Random, standardDeviation, type Job } from '@factorlab/core';
+import type { z } from 'zod';
 import type { TimingProblem } from './problem.js';
 import { fitOf, scoreOf, type TimingFit, type TimingScore } from './scores.js';
-import type { Engine } from '../settings.js';
+import { drawRangeSettings } from '../settings.js';
 import { isWide, pairedAngles, walkForward, type Walk } from './walk-forward.js';
 
 /** What some draws add up to. It survives JSON. */
@@ -26,8 +27,9 @@ export function placeboTargets({ target, settings }: TimingProblem): Float64Arra
 /** Walks the whole grid forward for the draws numbered from `first` up to, but not including, `end`. */
 export async function timingDraws(
   problem: TimingProblem,
-  { first, end, engine, onProgress, signal }: { first: number; end: number } & Engine & Job,
+  options: z.input<typeof drawRangeSettings> & Job,
 ): Promise<DrawBatch> {
+  const { first, end, engine } = parseOptions(drawRangeSettings, options);
   const { x, target, variants, headline, settings } = problem;
   const { model, window, expanding, bandwidth, seed } = settings;
   const [width, most] = [x.length / target.length, variants[variants.length - 1].features];
@@ -35,7 +37,7 @@ export async function timingDraws(
     model === 'rff' && !expanding && isWide(most, window)
       ? await (await import('./gram-kernel.js')).compileGramKernel(window, width, { engine })
       : undefined;
-  const walk: Walk = { x, target, window, expanding, variants, gramKernel, signal };
+  const walk: Walk = { x, target, window, expanding, variants, gramKernel, signal: options.signal };
   const placebos = { of: headline, targets: placeboTargets(problem) };
 
   const sums = [...variants, ...placebos.targets].map(() => new Float64Array(target.length - window));
@@ -50,7 +52,7 @@ export async function timingDraws(
         fits: made.forecasts.map((forecast) => fitOf(problem, forecast)),
         score: scoreOf(problem, made.forecasts[headline]),
       });
-      onProgress?.({ stage: 'draws', done: draws.length, total: end - first });
+      options.onProgress?.({ stage: 'draws', done: draws.length, total: end - first });
     }
   } finally {
     await gramKernel?.dispose();

@@ -3,8 +3,8 @@
 // Each window divides each feature by its own standard deviation, so windows share no inner products. They do share
 // the terms: rows a and b meet in window t as the sum over features p of (S[a, p] S[b, p]) / variance[t, p]. So each
 // pair of rows is multiplied once, and one matrix product with the precisions gives its entry in every window.
-import { compile, tf } from '@factorlab/tensor';
-import type { Engine } from '../settings.js';
+import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+
 import { kernelSmoother, type RidgeSmoother } from './ridge-smoother.js';
 
 /** Features in one run of the program. */
@@ -73,7 +73,7 @@ function precisionsOf(signals: tf.Tensor, used: tf.Tensor, window: number, span:
 }
 
 /** Compiles the products for a window and a number of inputs, of which the last is the constant 1. */
-export async function compileGramKernel(window: number, inputs: number, { engine }: Engine = {}) {
+export async function compileGramKernel(window: number, inputs: number, { engine }: EngineOptions = {}) {
   const { span, rows, blocks, offsets, size } = layOut(window);
   const program = await compile(
     { inputs: { x: [rows, inputs], angles: [TILE, inputs], used: [TILE] } },

@@ -1,7 +1,21 @@
 // A market-timing study before any model is fitted: its settings, its scaled data and its grid.
-import { dot, inferFrequency, InputError, parseSettings, standardDeviation } from '@factorlab/core';
+import {
+  dot,
+  inferFrequency,
+  InputError,
+  parseOptions,
+  parseSettings,
+  standardDeviation,
+} from '@factorlab/core';
 import type { z } from 'zod';
-import { ascending, completeRows, scoredRows, tabulate, type PredictionData, type Series } from '../series.js';
+import {
+  ascending,
+  completeRows,
+  scoredRows,
+  tabulate,
+  type PredictionData,
+  type Series,
+} from '../series.js';
 import { timingSettings } from '../settings.js';
 import type { Variant } from './walk-forward.js';
 
@@ -42,6 +56,7 @@ function presetOf({ preset, model, expanding }: TimingOptions): TimingOptions {
 }
 
 function resolve(options: TimingOptions, predictors: number): Settings {
+  parseOptions(timingSettings, options);
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
   const settings = parseSettings(timingSettings, { ...presetOf(options), ...given });
   const { model, expanding, features = expanding ? 200 : 12_000, featureGrid = [] } = settings;

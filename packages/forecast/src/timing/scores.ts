@@ -1,5 +1,14 @@
 // How a timing forecast is scored. The position is the forecast, and returns are in units of trailing volatility.
-import { factorAlpha, dot, maxDrawdown, mean, performance, quantile, standardDeviation, type Performance } from '@factorlab/core';
+import {
+  factorAlpha,
+  dot,
+  maxDrawdown,
+  mean,
+  performance,
+  quantile,
+  standardDeviation,
+  type Performance,
+} from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
 import { tabulate } from '../series.js';
 

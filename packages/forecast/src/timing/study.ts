@@ -1,11 +1,32 @@
 // Market timing: pools the draws, fits the small model and the benchmarks, and tests one against the other.
-import { axpy, factorAlpha, compareSharpe, mean, quantile, standardDeviation, type Alpha, type Job, type SharpeComparison } from '@factorlab/core';
+import {
+  axpy,
+  compareSharpe,
+  factorAlpha,
+  mean,
+  parseOptions,
+  pickSettings,
+  quantile,
+  standardDeviation,
+  type Alpha,
+  type Job,
+  type SharpeComparison,
+} from '@factorlab/core';
+import { z } from 'zod';
 import { placeboTargets, timingDraws, type DrawBatch } from './draws.js';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
-import { timingProblem, type TimingOptions, type TimingProblem } from './problem.js';
-import { fitOf, historicalMean, scoreOf, sharpeOf, timingReturns, type TimingFit, type TimingScore } from './scores.js';
+import { timingProblem, type TimingProblem } from './problem.js';
+import {
+  fitOf,
+  historicalMean,
+  scoreOf,
+  sharpeOf,
+  timingReturns,
+  type TimingFit,
+  type TimingScore,
+} from './scores.js';
 import { ascending, tabulate, type PredictionData, type Series } from '../series.js';
-import type { Engine } from '../settings.js';
+import { marketTimingSettings, timingSettings } from '../settings.js';
 import { selectWalkForward, smallRidge } from './small-ridge.js';
 import type { Variant } from './walk-forward.js';
 
@@ -71,6 +92,7 @@ export async function scoreTiming(
   batches: readonly DrawBatch[],
   job: Job = {},
 ): Promise<TimingResult> {
+  parseOptions(z.object({}), job);
   const { target, rows, variants, headline, settings } = problem;
   const { window, features, intercept, shrinkage } = settings;
   const draws = batches.flatMap((batch) => batch.draws);
@@ -139,9 +161,11 @@ export async function scoreTiming(
 /** The whole study in this process. The last return is added to the predictors. */
 export async function marketTiming(
   data: PredictionData,
-  options: TimingOptions & Engine & Job = {},
+  options: z.input<typeof marketTimingSettings> & Job = {},
 ): Promise<TimingResult> {
-  const problem = timingProblem(data, options);
-  const batch = await timingDraws(problem, { ...options, first: 0, end: problem.settings.draws });
-  return scoreTiming(problem, [batch], options);
+  const { engine } = parseOptions(marketTimingSettings, options);
+  const job = { signal: options.signal, onProgress: options.onProgress };
+  const problem = timingProblem(data, pickSettings(timingSettings, options));
+  const batch = await timingDraws(problem, { first: 0, end: problem.settings.draws, engine, ...job });
+  return scoreTiming(problem, [batch], job);
 }

@@ -1,30 +1,34 @@
 // Shen and Xiu's weak signals: the magnified error, ridge's limit, and a simulation to set against them.
 import { setImmediate } from 'node:timers/promises';
-import { dot, mean, matVec, parseSettings, Random, pivotedGramSchmidt, standardError, transpose, type Job } from '@factorlab/core';
+import {
+  dot,
+  mean,
+  matVec,
+  parseOptions,
+  Random,
+  pivotedGramSchmidt,
+  standardError,
+  transpose,
+  type Job,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { tabulate } from '../series.js';
-import { simulationSettings } from '../settings.js';
+import { limitSettings, simulationSettings } from '../settings.js';
 import { lassoPath, ridgePath } from './study.js';
 
-/** The constants of the limit, in the paper's names. Each defaults to 1. */
-export interface LimitConstants {
-  theta1?: number;
-  theta2?: number;
-  sigmaX?: number;
-  sigmaNoise?: number;
-  sigmaBeta?: number;
-}
+type LimitConstants = z.input<typeof limitSettings>;
 
 /** The limit of ridge's magnified error, where the penalty on X'X is p lambda / tau. */
 export function ridgeLimit(lambda: number, constants: LimitConstants = {}): number {
-  const { theta1 = 1, theta2 = 1, sigmaX = 1, sigmaNoise = 1, sigmaBeta = 1 } = constants;
+  const { theta1, theta2, sigmaX, sigmaNoise, sigmaBeta } = parseOptions(limitSettings, constants);
   return (
     2 * theta2 * sigmaX ** 4 * ((sigmaNoise ** 2 * theta1) / (2 * lambda ** 2) - sigmaBeta ** 2 / lambda)
   );
 }
 
 /** The lambda at which `ridgeLimit` is least. */
-export function bestRidgePenalty({ theta1 = 1, sigmaNoise = 1, sigmaBeta = 1 }: LimitConstants = {}): number {
+export function bestRidgePenalty(constants: LimitConstants = {}): number {
+  const { theta1, sigmaNoise, sigmaBeta } = parseOptions(limitSettings, constants);
   return (sigmaNoise ** 2 * theta1) / sigmaBeta ** 2;
 }
 
@@ -78,7 +82,7 @@ function drawPredictors(random: Random, rows: number, root: Float64Array): Float
 export async function simulateWeakSignals(
   options: z.input<typeof simulationSettings> & Job = {},
 ): Promise<WeakSimulation> {
-  const settings = parseSettings(simulationSettings, options);
+  const settings = parseOptions(simulationSettings, options);
   const { simulations, simulatedRows: rows, simulatedPredictors: p, signalShare, density, seed } = settings;
   const tau = signalShare / (1 - signalShare);
   const fixed = new Random(seed, 'weak-covariance');

@@ -1,6 +1,17 @@
 // Least squares, ridge and lasso against the zero forecast, walking forward on a growing window.
 import { setImmediate } from 'node:timers/promises';
-import { choleskySolver, dot, gram, lasso, mean, matVec, parseSettings, ridge, transpose, type Job } from '@factorlab/core';
+import {
+  choleskySolver,
+  dot,
+  gram,
+  lasso,
+  mean,
+  matVec,
+  parseOptions,
+  ridge,
+  transpose,
+  type Job,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
 import { completeRows, refits, scoredRows, tabulate, type PredictionData } from '../series.js';
@@ -105,7 +116,7 @@ export async function weakSignals(
   data: PredictionData,
   options: z.input<typeof weakSignalSettings> & Job = {},
 ): Promise<WeakSignalResult> {
-  const settings = parseSettings(weakSignalSettings, options);
+  const settings = parseOptions(weakSignalSettings, options);
   const { dates, target, predictors, forecasts } = completeRows(data, settings.to);
   const { window = Math.max(17, predictors.length + 1), folds } = settings;
   const scored = scoredRows(dates, window, settings);

@@ -1,4 +1,16 @@
-import { axpy, dot, InputError, largestEntries, matVec, Random, ridge, pivotedGramSchmidt, sum, transpose, type SparseVector } from '@factorlab/core';
+import {
+  axpy,
+  dot,
+  InputError,
+  largestEntries,
+  matVec,
+  Random,
+  ridge,
+  pivotedGramSchmidt,
+  sum,
+  transpose,
+  type SparseVector,
+} from '@factorlab/core';
 import { maxAbs, range, priceColumns } from './reduced-costs.js';
 import { MAX_SCORE, Simplex } from './simplex.js';
 

@@ -1,38 +1,18 @@
-import { fourierAngles, InputError, parseSettings, Random, sum } from '@factorlab/core';
+import { fourierAngles, InputError, parseOptions, Random, sum } from '@factorlab/core';
 import { compile, tf, type Program } from '@factorlab/tensor';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { featureMaps, type FeatureMap } from './feature-maps.js';
-import { factorSettings } from '../settings.js';
+import { randomFeatureSettings } from '../settings.js';
 
 /** Features come from float32 arithmetic. A direction of factor returns shorter than this share is rounding error. */
 export const FEATURE_PRECISION = 3e-6;
-
-const shapeSettings = factorSettings.extend({
-  characteristics: z.int().min(1),
-  /** How many sets of loadings can be turned into weights on each date. */
-  portfolios: z.int().min(0).default(0),
-});
-
-type Options = Pick<
-  z.input<typeof shapeSettings>,
-  | 'features'
-  | 'characteristics'
-  | 'portfolios'
-  | 'featureMap'
-  | 'bandwidths'
-  | 'seed'
-  | 'draw'
-  | 'engine'
-  | 'device'
-  | 'threads'
->;
 
 /**
  * One draw of random features S. Fewer features are the start of more, and none is scaled by their number.
  * S is never held whole: it is made a block of features and a slab of assets at a time.
  */
 export class RandomFeatures {
-  readonly #settings: z.output<typeof shapeSettings>;
+  readonly #settings: z.output<typeof randomFeatureSettings>;
   readonly #map: FeatureMap;
   readonly #blocks: number;
   /** Blocks x angles x (characteristics + 1), in turns. */
@@ -42,8 +22,8 @@ export class RandomFeatures {
   #program?: Program<'exposures' | 'returns' | 'block' | 'loadings', 'factors' | 'weights'>;
   #slabs = 0;
 
-  constructor(options: Options) {
-    const settings = (this.#settings = parseSettings(shapeSettings, options));
+  constructor(options: z.input<typeof randomFeatureSettings>) {
+    const settings = (this.#settings = parseOptions(randomFeatureSettings, options));
     const map = (this.#map = featureMaps[settings.featureMap]);
     const width = settings.characteristics + 1;
     const random = new Random(settings.seed, 'features', settings.draw);

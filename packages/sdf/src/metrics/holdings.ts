@@ -2,7 +2,6 @@
 import { mean, performance, sum, type Performance } from '@factorlab/core';
 import { averageOf } from '../estimation/factor-history.js';
 import { SIZE_GROUPS, sizeGroups, type Universe } from '../panel/universe.js';
-import type { CurveSettings } from '../settings.js';
 
 /** Positions formed on one date, on the SDF's own scale: they earn its return. */
 export interface Weights {
@@ -32,7 +31,7 @@ const l1Norm = (values: Float64Array) => sum(values.map(Math.abs));
 export function describeHolding(
   universe: Universe,
   weights: readonly Weights[],
-  { buyCost, sellCost }: Pick<CurveSettings, 'buyCost' | 'sellCost'>,
+  { buyCost, sellCost }: { buyCost: number; sellCost: number },
   periodsPerYear: number,
 ): Holding {
   const trades = new Float64Array(universe.panel.assets.length);

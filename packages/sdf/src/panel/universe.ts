@@ -1,5 +1,14 @@
 // Which assets, characteristics and dates a study uses.
-import { closedOn, InputError, rowsBySize, selectCharacteristics, selectRows, slicePanel, type Panel, type CrossSection } from '@factorlab/core';
+import {
+  closedOn,
+  InputError,
+  rowsBySize,
+  selectCharacteristics,
+  selectRows,
+  slicePanel,
+  type Panel,
+  type CrossSection,
+} from '@factorlab/core';
 import { scoredSpan, type Span } from './scored-span.js';
 import type { FeatureSettings } from '../settings.js';
 
