@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { InputError } from '@factorlab/core';
 import { afterAll, expect } from 'vitest';
-import { pathLiteral, withDatabase } from '../src/duckdb.js';
+import { pathLiteral, withDatabase } from '../src/formats/columnar/duckdb.js';
 import { readPanel } from '../src/index.js';
 
 export const shared = fileURLToPath(new URL('../../../../shared/data/', import.meta.url));

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isoDate, parseDate } from '../src/dates.js';
+import { isoDate, parseDate } from '../src/parse/dates.js';
 import { csvCell, readPanel, readTable, simulateMarket, writeMarket } from '../src/index.js';
 import { content, refusal, scratch } from './files.js';
 

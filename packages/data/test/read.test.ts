@@ -3,7 +3,7 @@ import { memberIds, nextReturns, Random } from '@factorlab/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { inspectPanel, readPanel } from '../src/index.js';
-import { JKP_153 } from '../src/jkp.js';
+import { JKP_153 } from '../src/vendors/jkp.js';
 import { content, hasShared, refusal, returnsOf, scratch, shared } from './files.js';
 
 const { save, read } = scratch();

@@ -1,11 +1,11 @@
 // Files of means and covariances. Assets are matched by id and sorted, so the order of a file never changes the answer.
 import { InputError, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { openSource } from '../open.js';
+import { openSource } from '../formats/open.js';
 import { momentFiles, readMomentsSettings } from '../settings.js';
-import { loadTable, numericNames, type Loaded } from '../table.js';
-import type { UnitOptions } from '../units.js';
-import { checkOnce, idsOf, refusal } from './lists.js';
+import { loadTable, numericNames, type Loaded } from '../formats/table.js';
+import type { UnitOptions } from '../parse/units.js';
+import { checkOnce, idsOf, refusal } from './limits.js';
 
 export interface MomentOptions
   extends z.input<typeof readMomentsSettings>, Job, Pick<UnitOptions, 'anyScale'> {

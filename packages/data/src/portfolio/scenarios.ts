@@ -1,18 +1,18 @@
 // A file of returns with a row for each draw or date, or of prices with a row for each date.
 import { closedOn, inferFrequency, InputError, parseOptions, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
-import { isDate, isoDate, readDays } from '../dates.js';
+import { isDate, isoDate, readDays } from '../parse/dates.js';
 import { IMPOSSIBLE_SPIKE } from '../prices/bad-ticks.js';
 import { holdsPrices } from '../prices/detect.js';
-import { readPanel } from '../read.js';
-import type { PanelSource } from '../reading.js';
-import { findDates, findRoles } from '../roles.js';
+import { readPanel } from '../panel/read.js';
+import type { PanelSource } from '../panel/reading.js';
+import { findDates, findRoles } from '../panel/column-roles.js';
 import { readScenariosSettings } from '../settings.js';
-import { openStacked } from '../shape.js';
-import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../source.js';
-import { readReturns, unitsOf } from '../units.js';
-import { findAssets } from '../wide.js';
-import { refusal, SUMMARY } from './lists.js';
+import { openStacked } from '../panel/shape.js';
+import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
+import { readReturns, unitsOf } from '../parse/units.js';
+import { findAssets } from '../panel/wide.js';
+import { refusal, SUMMARY } from './limits.js';
 import type { MomentOptions } from './moments.js';
 
 export interface Scenarios {

@@ -1,5 +1,5 @@
 // The columns of a price file, under the names that vendors give them.
-import { findColumn, nameKey, words, type Source } from '../source.js';
+import { findColumn, nameKey, words, type Source } from '../formats/source.js';
 
 /** Usual names, best first. */
 export const PRICE_COLUMNS = {

@@ -1,6 +1,6 @@
 // Tells prices from returns, where no column's name says which they are.
 import { correlation, InputError, quantile, quoteNames } from '@factorlab/core';
-import { place } from '../source.js';
+import { place } from '../formats/source.js';
 
 /**
  * `levels` are persistent and never negative, but small: low prices, or a rate of interest. `gross` stay near 1, as

@@ -1,7 +1,7 @@
 // Refuses a file's bad ticks, or makes them gaps.
 import { InputError } from '@factorlab/core';
-import { place, type Columns, type Source } from '../source.js';
-import type { UnitOptions } from '../units.js';
+import { place, type Columns, type Source } from '../formats/source.js';
+import type { UnitOptions } from '../parse/units.js';
 import type { Index } from './adjust.js';
 import {
   certainty,

@@ -5,8 +5,8 @@ import { findAdjustments, totalReturnIndex } from '../prices/adjust.js';
 import { findPriceColumn } from '../prices/columns.js';
 import { screenPrices } from '../prices/screen.js';
 import { readPriceSeriesSettings } from '../settings.js';
-import { place } from '../source.js';
-import { numericNames } from '../table.js';
+import { place } from '../formats/source.js';
+import { numericNames } from '../formats/table.js';
 import { keysOf, readForecasts } from './forecasts.js';
 import { datesOf, readTimed, requireName, type Series, type SeriesOptions, type Timed } from './timed.js';
 

@@ -1,0 +1,160 @@
+// What Parquet and Arrow share: columns that come with a type.
+import { InputError, type Job } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
+import { isGap, mostlyText, parseNumber } from '../../parse/numbers.js';
+import { place } from '../source.js';
+import type { Block, Coded, Columns, Opening, Request, Source } from '../source.js';
+import { needsZone } from './timestamps.js';
+
+export interface TypedColumn {
+  name: string;
+  /** Whether it holds measurements, rather than words or times. */
+  numeric: boolean;
+  /** The text of a value as `scan` gives it. A column that `scan` cannot give exactly has none. */
+  spell?: (value: number) => string;
+  /** Whether it holds instants whose time zone is unknown. */
+  zoneless?: boolean;
+}
+
+/** Takes rows from `start` on, of the wanted columns from position `first` on. */
+export type Visit = (start: number, vectors: Float64Array[], first: number) => void;
+
+export interface Typed extends Pick<Source, 'file' | 'format'> {
+  rows: number;
+  columns: TypedColumn[];
+  /** Each column's first cells: numbers if it has a `spell`, and otherwise text. */
+  head: (string | number)[][];
+  /** Gives the values of these columns, up to `CHUNK` rows at a time. NaN is a gap. */
+  scan(columns: number[], visit: Visit): Promise<void>;
+  /** A column that has no `spell`, as text. */
+  words(column: number): Promise<Coded>;
+}
+
+export const CHUNK = 2048;
+export const HEAD_ROWS = 100;
+
+const textOf = ({ spell }: TypedColumn, cell: string | number) =>
+  typeof cell === 'string' ? cell.trim() : Number.isNaN(cell) ? '' : spell!(cell);
+
+export function typedSource(typed: Typed, options: Opening): Source {
+  const { file, format, columns, head } = typed;
+  if (options.table) throw new InputError(`${place(file)} holds a single table. Leave \`table\` unset.`);
+  const sample = columns.map((column, j) =>
+    head[j].map((cell) => textOf(column, cell)).filter((cell) => !isGap(cell)),
+  );
+  return {
+    file,
+    format,
+    names: columns.map(({ name }) => name.trim()),
+    sample,
+    isText: sample.map((cells, j) => !columns[j].numeric && (cells.length === 0 || mostlyText(cells))),
+    french: false,
+    read: (request) => readColumns(typed, request, options),
+  };
+}
+
+/** Each cell's position in a list of the distinct ones. */
+export function encode<Cell>(cells: ArrayLike<Cell>, spell: (cell: Cell) => string): Coded {
+  const seen = new Map<Cell, number>();
+  const codes = new Int32Array(cells.length);
+  for (let row = 0; row < cells.length; row++) {
+    const code = seen.get(cells[row]);
+    if (code === undefined) seen.set(cells[row], seen.size);
+    codes[row] = code ?? seen.size - 1;
+  }
+  return { codes, values: Array.from(seen.keys(), spell) };
+}
+
+async function readColumns(typed: Typed, request: Request, options: Opening): Promise<Columns> {
+  const { file, rows, columns: types } = typed;
+  const { bulk = [] } = request;
+  const spelled = [...request.numbers, ...bulk].filter((j) => !types[j].numeric);
+  const texts = [...new Set([...request.texts, ...spelled])];
+  const scanned = [
+    ...new Set([...request.numbers.filter((j) => types[j].numeric), ...texts.filter((j) => types[j].spell)]),
+  ];
+  requireMemory(8 * rows * (scanned.length + texts.length), `Reading ${place(file)}`, 'Export fewer rows.');
+  const values = new Map(scanned.map((j) => [j, new Float64Array(rows)]));
+  const columns: Columns = {
+    rows,
+    texts: new Map(),
+    numbers: new Map(request.numbers.filter((j) => types[j].numeric).map((j) => [j, values.get(j)!])),
+    eachBlock: (visit) => eachBlock(typed, bulk, columns, options, visit),
+    faults: new Map(),
+    percentSigns: new Set(),
+    locate: (row) => `row ${row + 1}`,
+  };
+  if (rows === 0) return columns;
+  const scan = typed.scan(scanned, (start, vectors, first) => {
+    options.signal?.throwIfAborted();
+    vectors.forEach((vector, k) => values.get(scanned[first + k])!.set(vector, start));
+  });
+  const readWords = async () => {
+    for (const j of texts) if (!types[j].spell) columns.texts.set(j, await typed.words(j));
+  };
+  await Promise.all([scan, readWords()]);
+  for (const j of texts) {
+    if (types[j].zoneless && needsZone(values.get(j)!)) {
+      throw new InputError(
+        `${place(file)}: column ${JSON.stringify(types[j].name)} was saved without its time zone, on which its dates depend. ` +
+          'Set `timeZone` to the zone in which it was saved, such as Asia/Tokyo, or to UTC.',
+      );
+    }
+    const coded = columns.texts.get(j) ?? encode(values.get(j)!, (cell) => textOf(types[j], cell));
+    columns.texts.set(j, coded);
+    if (spelled.includes(j)) addSpelledNumbers(columns, j, coded, options);
+  }
+  return columns;
+}
+
+/** Reads numbers that were stored as text. */
+function addSpelledNumbers(
+  columns: Columns,
+  column: number,
+  { codes, values }: Coded,
+  { decimal }: Opening,
+): void {
+  const parsed = values.map((text) => parseNumber(text, decimal ?? 'point'));
+  const row = codes.findIndex((code) => parsed[code] === undefined);
+  if (row >= 0) columns.faults.set(column, { where: columns.locate(row), text: values[codes[row]] });
+  if (values.some((text) => text.includes('%'))) columns.percentSigns.add(column);
+  columns.numbers.set(
+    column,
+    Float64Array.from(codes, (code) => parsed[code] ?? NaN),
+  );
+}
+
+/** The bulk columns get a pass of their own, so that they are never in memory twice. */
+async function eachBlock(
+  typed: Typed,
+  bulk: number[],
+  { rows, numbers }: Columns,
+  { signal, onProgress }: Job,
+  visit: (block: Block) => void,
+): Promise<void> {
+  const stored = bulk.filter((j) => typed.columns[j].numeric);
+  // Columns a power of two apart would compete for the same lines of cache.
+  const columnStep = CHUNK + 8;
+  const values = new Float64Array(columnStep * bulk.length);
+  let done = 0;
+  const take: Visit = (start, vectors, firstStored) => {
+    signal?.throwIfAborted();
+    const end = Math.min(rows, start + (vectors[0]?.length ?? CHUNK));
+    // Numbers that were saved as text join the run of columns in which they stand.
+    const first = firstStored === 0 ? 0 : bulk.indexOf(stored[firstStored]);
+    const after = stored.at(firstStored + vectors.length);
+    const run = bulk.slice(first, after === undefined ? undefined : bulk.indexOf(after));
+    let next = 0;
+    run.forEach((j, k) =>
+      values.set(
+        typed.columns[j].numeric ? vectors[next++] : numbers.get(j)!.subarray(start, end),
+        k * columnStep,
+      ),
+    );
+    visit({ start, rows: end - start, first, columns: run.length, values, rowStep: 1, columnStep });
+    done += (end - start) * run.length;
+    onProgress?.({ stage: 'reading', done: Math.floor(done / bulk.length), total: rows });
+  };
+  if (stored.length > 0) await typed.scan(stored, take);
+  else if (bulk.length > 0) for (let start = 0; start < rows; start += CHUNK) take(start, [], 0);
+}

@@ -1,0 +1,181 @@
+import { InputError, type Job, type Progress } from '@factorlab/core';
+import { requireMemory } from '@factorlab/core/node';
+import { refuseForeign } from '../unsupported.js';
+import { findLayout, isNote, type Layout } from './sniff.js';
+import { isGap, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
+import { Records } from './records.js';
+import { place, SMALLER, type Columns, type Opening, type Request, type Source } from '../source.js';
+import { PIECE, pieces, type Text } from './stream.js';
+
+const BLOCK_ROWS = 1024;
+
+/** Opens CSV or TSV text. */
+export async function openDelimited(text: Text, options: Opening): Promise<Source> {
+  const { file } = text;
+  const head: Buffer[] = [];
+  let length = 0;
+  for await (const piece of pieces(text, { signal: options.signal })) {
+    head.push(piece);
+    if ((length += piece.length) >= 2 * PIECE && !options.table) break;
+  }
+  refuseForeign(file, head[0]);
+  if (head[0].includes(0)) throw notUtf8(file);
+  const layout = findLayout(file, Buffer.concat(head), options);
+  const { cells, line } = layout.header;
+  const names = cells.slice(
+    0,
+    cells.findLastIndex((name, j) => name || layout.rows.some((row) => row[j])) + 1,
+  );
+  if (names.some((name) => name.includes('\uFFFD'))) throw notUtf8(file, line);
+  const sample = names.map((_, j) => layout.rows.map((row) => row[j] ?? '').filter((cell) => !isGap(cell)));
+  return {
+    file,
+    format: text.format,
+    names,
+    sample,
+    isText: sample.map(mostlyText),
+    french: layout.french,
+    read: (request) => readColumns(text, layout, names.length, request, options),
+  };
+}
+
+function notUtf8(file: string, line?: number): InputError {
+  const where = place(file, line ? `line ${line}` : undefined);
+  return new InputError(`${where}: the text is not UTF-8. Save the file as "CSV UTF-8", or as Parquet.`);
+}
+
+/** Calls `visit` with `records` on each row of data. */
+async function eachRow(
+  text: Text,
+  layout: Layout,
+  width: number,
+  records: Records,
+  job: Job,
+  visit: () => void,
+) {
+  for await (const piece of pieces(text, job)) {
+    records.feed(piece);
+    while (records.next()) {
+      if (records.line <= layout.header.line) continue;
+      const fits = records.count >= width && records.emptyFrom(width);
+      if (!fits || records.emptyFrom(1)) {
+        const blank = records.emptyFrom(0);
+        if (blank && layout.french) return;
+        if (blank || isNote(records.texts())) continue;
+      }
+      if (!fits) {
+        throw new InputError(
+          `${place(text.file, `line ${records.line}`)} has ${records.count} cells, but the header has ${width}. ` +
+            `Check that the file is whole, and that cells holding ${JSON.stringify(layout.delimiter)} are quoted.`,
+        );
+      }
+      visit();
+    }
+  }
+  records.finish();
+}
+
+/** A growing list. An array would be held to the size of the JavaScript heap, which is far less than the memory. */
+class Numbers {
+  length = 0;
+  #values = new Float64Array(64);
+
+  push(value: number): void {
+    if (this.length === this.#values.length) {
+      const old = this.#values;
+      (this.#values = new Float64Array(2 * this.length)).set(old);
+    }
+    this.#values[this.length++] = value;
+  }
+
+  all(): Float64Array {
+    return this.#values.subarray(0, this.length);
+  }
+}
+
+async function readColumns(
+  text: Text,
+  layout: Layout,
+  width: number,
+  request: Request,
+  job: Job,
+): Promise<Columns> {
+  const records = new Records(text.file, layout.delimiter);
+  const mark = (layout.decimal === 'point' ? '.' : ',').charCodeAt(0);
+  const { bulk = [] } = request;
+  const texts = request.texts.map((column) => ({
+    column,
+    codes: new Numbers(),
+    seen: new Map<string, number>(),
+  }));
+  const numbers = request.numbers.map((column) => ({ column, values: new Numbers() }));
+  const blocks: Float32Array[] = [];
+  const lines = new Numbers();
+  const faults: Columns['faults'] = new Map();
+  const percentSigns = new Set<number>();
+
+  const locate = (line: number) => `${text.format === 'xlsx' ? 'row' : 'line'} ${line}`;
+  const unusualNumber = (column: number): number => {
+    const { bytes, bounds } = records;
+    const start = bounds[column] + 1;
+    const length = bounds[column + 1] - start;
+    // R writes NA for every gap, and a large panel has millions.
+    if (length === 0 || (length === 2 && bytes[start] === 78 && bytes[start + 1] === 65)) return NaN;
+    const cell = records.text(column);
+    const value = parseNumber(cell, layout.decimal);
+    if (value === undefined && !faults.has(column))
+      faults.set(column, { where: locate(records.line), text: cell });
+    if (cell.includes('%')) percentSigns.add(column);
+    return value ?? NaN;
+  };
+  const number = (column: number, mostDigits: number): number => {
+    const { bytes, bounds } = records;
+    const value = parsePlain(bytes, bounds[column] + 1, bounds[column + 1], mark, mostDigits);
+    return Number.isNaN(value) ? unusualNumber(column) : value;
+  };
+
+  const rowBytes = 4 * bulk.length + 12 * (texts.length + numbers.length + 1);
+  const onProgress = (progress: Progress) => {
+    // The rows so far say how many the whole file has.
+    requireMemory((rowBytes * lines.length) / progress.done, `Reading ${place(text.file)}`, SMALLER);
+    job.onProgress?.(progress);
+  };
+  await eachRow(text, layout, width, records, { signal: job.signal, onProgress }, () => {
+    for (const { column, codes, seen } of texts) {
+      const cell = records.text(column);
+      if (!seen.has(cell)) {
+        if (cell.includes('\uFFFD')) throw notUtf8(text.file, records.line);
+        seen.set(cell, seen.size);
+      }
+      codes.push(seen.get(cell)!);
+    }
+    for (const { column, values } of numbers) values.push(number(column, 15));
+    const from = (lines.length % BLOCK_ROWS) * bulk.length;
+    if (lines.length % BLOCK_ROWS === 0) blocks.push(new Float32Array(BLOCK_ROWS * bulk.length));
+    const block = blocks[blocks.length - 1];
+    for (let j = 0; j < bulk.length; j++) block[from + j] = number(bulk[j], 22);
+    lines.push(records.line);
+  });
+
+  return {
+    rows: lines.length,
+    texts: new Map(
+      texts.map(({ column, codes, seen }) => [
+        column,
+        { codes: new Int32Array(codes.all()), values: [...seen.keys()] },
+      ]),
+    ),
+    numbers: new Map(numbers.map(({ column, values }) => [column, values.all()])),
+    eachBlock(visit) {
+      const shape = { first: 0, columns: bulk.length, rowStep: bulk.length, columnStep: 1 };
+      blocks.forEach((values, k) => {
+        const start = k * BLOCK_ROWS;
+        visit({ start, rows: Math.min(BLOCK_ROWS, lines.length - start), values, ...shape });
+      });
+      return Promise.resolve();
+    },
+    faults,
+    percentSigns,
+    locate: (row) => locate(lines.all()[row]),
+  };
+}

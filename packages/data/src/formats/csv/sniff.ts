@@ -1,0 +1,166 @@
+import { InputError, quoteNames } from '@factorlab/core';
+import { isFraction, isGap, parseNumber, type DecimalMark } from '../../parse/numbers.js';
+import { isPriceColumn } from '../../prices/columns.js';
+import { twoLevelName } from '../../panel/stack.js';
+import { Records } from './records.js';
+import { nameKey, place, type Opening } from '../source.js';
+
+/** Where the table is in a text file, and how it is written. */
+export interface Layout {
+  delimiter: string;
+  decimal: DecimalMark;
+  header: Row;
+  /** The first rows under the header. */
+  rows: string[][];
+  french: boolean;
+}
+
+interface Row {
+  line: number;
+  cells: string[];
+}
+
+/** In order of preference: a comma may also be a decimal mark. */
+const DELIMITERS = ['\t', ';', '|', ','];
+const FRENCH =
+  /^\W*This file was created (by|using)|Missing data are indicated by -99\.99|Kenneth R\. French/;
+const SAMPLE_ROWS = 300;
+
+/** Works out the layout from the start of a file, which must reach the table named in `table`, if there is one. */
+export function findLayout(file: string, head: Buffer, options: Opening): Layout {
+  const delimiter = findDelimiter(file, head);
+  const french = FRENCH.test(head.toString('utf8', 0, 2000));
+  if (options.table && !french) {
+    throw new InputError(
+      `\`table\` is for workbooks, zip archives of several files and French's files, and ${place(file)} is none of these.`,
+    );
+  }
+  const all = split(file, head, delimiter, options.table ? Infinity : SAMPLE_ROWS);
+  const twoLevel = french ? undefined : twoLevelHeader(all);
+  const at = twoLevel?.at ?? (french ? frenchHeader(file, all, options.table) : plainHeader(all));
+  if (at < 0)
+    throw new InputError(`${place(file)} holds no table. It needs a row of column names, then rows of data.`);
+  const below = all.slice(at + 1, at + SAMPLE_ROWS).map(({ cells }) => cells);
+  const end = french ? below.findIndex((cells) => !cells.some(Boolean)) : -1;
+  const header = { ...all[at], ...(twoLevel && { cells: twoLevel.names }) };
+  const width = header.cells.findLastIndex(Boolean) + 1;
+  const rows = below
+    .slice(0, end < 0 ? undefined : end)
+    .filter((cells) => cells.length >= width && !isNote(cells));
+  const decimal = options.decimal ?? findDecimal(file, rows.flat(), delimiter, options.likelyDecimal);
+  return { delimiter, decimal, header, rows, french };
+}
+
+/** A title, comment or footnote: words in the first cell of a table that has more. */
+export function isNote(cells: string[]): boolean {
+  if (/^#\s/.test(cells[0])) return true;
+  return filled(cells) === 1 && /^#|\p{L}{2}.*[\s:]/u.test(cells[0]) && !/^\d/.test(cells[0]);
+}
+
+const filled = (cells: string[]) => cells.filter(Boolean).length;
+
+function split(file: string, head: Buffer, delimiter: string, most: number): Row[] {
+  const records = new Records(file, delimiter);
+  records.feed(head);
+  const rows: Row[] = [];
+  while (rows.length < most && records.next()) rows.push({ line: records.line, cells: records.texts() });
+  return rows;
+}
+
+/** The most common number of cells, among rows that have several, and how many rows have it. */
+function usualWidth(rows: Row[]): { width: number; times: number } {
+  const times = new Map<number, number>();
+  for (const { cells } of rows) {
+    if (cells.length > 1 && filled(cells) > 0) times.set(cells.length, (times.get(cells.length) ?? 0) + 1);
+  }
+  const [best = [1, 0]] = [...times].sort((a, b) => b[1] - a[1] || b[0] - a[0]);
+  return { width: best[0], times: best[1] };
+}
+
+function findDelimiter(file: string, head: Buffer): string {
+  // Quoted text is set aside first, as it can only be told from its surroundings once the delimiter is known.
+  const bare = Buffer.from(head.toString('latin1').replace(/"[^"]*"|"/g, 'q'), 'latin1');
+  const scores = DELIMITERS.map((delimiter) => usualWidth(split(file, bare, delimiter, 60)).times);
+  const best = Math.max(...scores);
+  return best > 0 ? DELIMITERS[scores.indexOf(best)] : ',';
+}
+
+/** The first row that names most of the columns in use, unless it is a title with the names further down. */
+function plainHeader(rows: Row[]): number {
+  const { width } = usualWidth(rows);
+  if (width === 1) return rows.findIndex(({ cells }) => filled(cells) > 0 && !isNote(cells));
+  const used = Math.max(
+    ...rows.filter(({ cells }) => cells.length === width).map(({ cells }) => filled(cells)),
+  );
+  // A header may lack its first name, as pandas writes it, and a spreadsheet pads a title to the table's width.
+  const isFull = ({ cells }: Row) =>
+    !isNote(cells) && filled(cells.slice(1)) > 0 && filled(cells.slice(1)) >= (used - 1) * 0.6;
+  const isWords = ({ cells }: Row) =>
+    cells.every((cell, j) => (cell ? !isGap(cell) && !/^[-+.]?\d/.test(cell) : j === 0 || j >= used));
+  let at = rows.findIndex(isFull);
+  while (at >= 0) {
+    const next = rows.findIndex((row, i) => i > at && isFull(row));
+    const apart = next > at + 1 || (next > at && rows[at].cells.length < rows[next].cells.length);
+    if (!apart || !isWords(rows[next])) break;
+    at = next;
+  }
+  return at;
+}
+
+/**
+ * pandas writes yfinance's columns as a row of fields and a row of tickers, in either order, and then a row that names
+ * only the dates. `at` is the last of them. A workbook merges the cells of the upper row.
+ */
+function twoLevelHeader(all: Row[]): { at: number; names: string[] } | undefined {
+  const rows = all.slice(0, 20).filter(({ cells }) => filled(cells) > 0);
+  const labels = ({ cells }: Row) => cells.slice(1).filter(Boolean);
+  const isFields = (row: Row) => labels(row).length > 0 && labels(row).every(isPriceColumn);
+  const isTickers = (row: Row) =>
+    /^(|tickers?|symbols?)$/i.test(row.cells[0]) && labels(row).length > 0 && !labels(row).some(isFraction);
+  const first = rows.findIndex((upper, i) => {
+    const lower = rows.at(i + 1);
+    if (!lower) return false;
+    return isFields(upper)
+      ? isTickers(lower)
+      : isTickers(upper) && isFields(lower) && /^(|price|attributes)$/i.test(lower.cells[0]);
+  });
+  if (first < 0) return undefined;
+  const [upper, lower, third] = rows.slice(first);
+  let merged = '';
+  const names = lower.cells
+    .slice(1)
+    .map((name, j) => name && twoLevelName((merged = upper.cells[j + 1] || merged), name));
+  const namesDates = third && labels(third).length === 0 && !/\d/.test(third.cells[0]);
+  return { at: all.indexOf(namesDates ? third : lower), names: ['date', ...names] };
+}
+
+/** Each of French's tables starts with a row whose first cell is empty, under its title. */
+function frenchHeader(file: string, rows: Row[], table?: string): number {
+  const starts = [...rows.keys()].filter((i) => rows[i].cells[0] === '' && filled(rows[i].cells) > 0);
+  if (!table) return starts[0] ?? plainHeader(rows);
+  const titles = starts.map((i) => rows[i - 1].cells.filter(Boolean).join(', '));
+  const words = nameKey(table).split('_');
+  const matches = starts.filter((_, k) =>
+    words.every((word) => nameKey(titles[k]).split('_').includes(word)),
+  );
+  if (matches.length === 1) return matches[0];
+  throw new InputError(
+    `${place(file)} has ${matches.length} tables whose title matches ${JSON.stringify(table)}. ` +
+      `Set \`table\` to one of ${quoteNames(titles.filter(Boolean), 20)}.`,
+  );
+}
+
+function findDecimal(file: string, cells: string[], delimiter: string, likely?: DecimalMark): DecimalMark {
+  const marked = cells.filter((cell) => /\d[.,]|[.,]\d/.test(cell));
+  const [point, comma] = (['point', 'comma'] as const).map((mark) =>
+    marked.filter((cell) => parseNumber(cell, mark) !== undefined),
+  );
+  if (point.length !== comma.length) return point.length > comma.length ? 'point' : 'comma';
+  if (likely) return likely;
+  if (point.length === 0) return delimiter === ';' ? 'comma' : 'point';
+  if (delimiter === ',') return 'point';
+  throw new InputError(
+    `${place(file)} has numbers such as ${JSON.stringify(point[0])}, whose mark could be for decimals or thousands. ` +
+      'Set `decimal` to point or comma.',
+  );
+}

@@ -1,0 +1,109 @@
+// Finds next period's return among the columns that are meant to predict it.
+import { InputError, quoteNames, Random, sum, type Panel } from '@factorlab/core';
+import { place } from '../formats/source.js';
+
+/** Kendall's tau at a correlation of 0.6. The best published predictors of stock returns reach about 0.1. */
+const MAX_RETURN_TAU = 0.41;
+/** At a correlation of 0.9, for a target that need not be a return. */
+const MAX_OTHER_TAU = 0.71;
+/** About five standard errors of tau, times the square root of the number of rows. */
+const SIGNIFICANCE = 3.4;
+const MIN_ROWS = 24;
+/** Bounds on the work: assets looked at on a date, and pairs of rows in all. */
+const MAX_ASSETS = 100;
+const MAX_PAIRS = 20_000;
+
+/** An asset on a date: its characteristics, its latest return and its next. */
+interface Row {
+  values: ArrayLike<number>;
+  now: number;
+  next: number;
+}
+
+/**
+ * The positions of the columns that put the rows of a group in the order of their next returns, or the opposite one,
+ * more often than any honest predictor. That catches a copy in any units, ranked, winsorised or blurred.
+ */
+function findLeaks(groups: Row[][], width: number, maxTau = MAX_RETURN_TAU): number[] {
+  const rows = sum(groups.map(({ length }) => length));
+  const partners = Math.max(1, Math.min(10, Math.floor(MAX_PAIRS / rows)));
+  const [agreement, pairs] = [new Float64Array(width), new Float64Array(width)];
+  let [persistence, compared] = [0, 0];
+  for (const group of groups) {
+    group.forEach((row, i) => {
+      for (const other of group.slice(Math.max(0, i - partners), i)) {
+        const order = Math.sign(row.next - other.next);
+        if (!order) continue;
+        compared++;
+        persistence += order * Math.sign(row.now - other.now) || 0;
+        for (let j = 0; j < width; j++) {
+          const sign = Math.sign(row.values[j] - other.values[j]) || 0;
+          agreement[j] += sign * order;
+          pairs[j] += sign * sign;
+        }
+      }
+    });
+  }
+  // Where the order lasts from period to period, predicting it takes no foresight.
+  const lasting = Math.abs(persistence / compared);
+  if (lasting > 0.8) return [];
+  return [...pairs.keys()].filter((j) => {
+    const independent = (pairs[j] / compared) * (rows - groups.length);
+    const least = Math.max(maxTau, SIGNIFICANCE / Math.sqrt(independent), lasting + 0.2);
+    return independent >= MIN_ROWS && Math.abs(agreement[j]) >= Math.min(0.9, least) * pairs[j];
+  });
+}
+
+/** Rows of a single series, in a fixed random order, since neighbours in time differ by too little to compare. */
+function asOneGroup(rows: Row[]): Row[][] {
+  return [Array.from(new Random(0, 'leaks').permutation(rows.length), (i) => rows[i])];
+}
+
+export function refuseLeakingCharacteristics(
+  file: string,
+  { characteristics, sections, returns }: Panel,
+): void {
+  const width = characteristics.length;
+  if (width === 0) return;
+  const dates = sections.slice(0, -1).map(({ members, values }, t) =>
+    Array.from(members.subarray(0, MAX_ASSETS), (asset, i) => ({
+      values: values.subarray(i * width),
+      now: returns[t][asset],
+      next: returns[t + 1][asset],
+    })).filter(({ next }) => !Number.isNaN(next)),
+  );
+  const groups = dates.some(({ length }) => length > 1)
+    ? dates.filter(({ length }) => length > 1)
+    : asOneGroup(dates.flat());
+  const leaks = findLeaks(groups, width).map((j) => characteristics[j]);
+  if (leaks.length === 0) return;
+  throw new InputError(
+    `${place(file)}: ${quoteNames(leaks)} ranks assets as next period's return does, so it was not known on its date. ` +
+      'Remove it, or give it to `nextReturn` if that is what it is. If it was known, name it in `characteristics`.',
+  );
+}
+
+/** Each predictor's `values[t]` is meant to have been known before `target[t]` was earned. */
+export function refuseLeakingPredictors(
+  file: string,
+  target: Float64Array,
+  predictors: { name: string; values: Float64Array }[],
+  isReturn: boolean,
+): void {
+  const rows = Array.from(target, (next, t) => ({
+    values: predictors.map(({ values }) => values[t]),
+    now: target[t - 1],
+    next,
+  }));
+  const known = rows.filter(({ next }) => !Number.isNaN(next));
+  const leaks = findLeaks(
+    asOneGroup(known),
+    predictors.length,
+    isReturn ? MAX_RETURN_TAU : MAX_OTHER_TAU,
+  ).map((j) => predictors[j].name);
+  if (leaks.length === 0) return;
+  throw new InputError(
+    `${place(file)}: ${quoteNames(leaks)} tracks the return that it is meant to predict, so it was not known beforehand. ` +
+      'Remove it. If it was known, name it in `predictors`.',
+  );
+}

@@ -1,0 +1,148 @@
+import { DAY, InputError } from '@factorlab/core';
+import { lookUp, place, type Coded, type Columns } from '../formats/source.js';
+
+// A day is a count of days since 1970-01-01.
+
+export type DateOrder = 'dmy' | 'mdy';
+
+const MONTHS = 'january february march april may june july august september october november december'.split(
+  ' ',
+);
+const TIME =
+  /(?:[t\s:]|,\s)\s*(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap]m)?\s*(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?)?$/;
+/** Seconds since 1970, or thousandths, millionths or billionths of them. */
+const UNIX = /^(\d{9,10})((?:\d{3})*)(?:[.,](\d+))?$/;
+
+function unixTime([seconds, finer, fraction = '']: string[]): number {
+  return Number(`${seconds}.${finer}${fraction}e3`);
+}
+
+export function isoDate(day: number): string {
+  return new Date(day * DAY).toISOString().slice(0, 10);
+}
+
+/** Months since the start of year 0. */
+export function monthOf(day: number): number {
+  const date = new Date(day * DAY);
+  return 12 * date.getUTCFullYear() + date.getUTCMonth();
+}
+
+export function monthEnd(month: number): number {
+  return Date.UTC(Math.floor(month / 12), (month % 12) + 1, 0) / DAY;
+}
+
+/** Without `day`, the month's last. NaN if there is no such date. */
+function dayOf(yearText: string, month: number, day?: number): number {
+  const year = Number(yearText) + (yearText.length === 2 ? (Number(yearText) < 50 ? 2000 : 1900) : 0);
+  if (!(year >= 1600 && year < 2500 && month >= 1 && month <= 12)) return NaN;
+  // A two-digit year that lands in the future was meant for another century.
+  if (yearText.length === 2 && year > new Date().getUTCFullYear()) return NaN;
+  const [before, last] = [monthEnd(12 * year + month - 2), monthEnd(12 * year + month - 1)];
+  return day === undefined ? last : day >= 1 && before + day <= last ? before + day : NaN;
+}
+
+const named = (word: string) => MONTHS.findIndex((month) => month.startsWith(word)) + 1;
+
+const SPELLINGS: [RegExp, (parts: string[], order: DateOrder) => number][] = [
+  [/^(\d{4})(\d\d)(\d\d)$/, ([y, m, d]) => dayOf(y, +m, +d)],
+  [/^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/, ([y, m, d]) => dayOf(y, +m, +d)],
+  [/^(\d{4})(?:(\d\d)|[-/m](\d\d?))$/, ([y, m, short]) => dayOf(y, +(m ?? short))],
+  [/^(\d{4})[- ]?q([1-4])$/, ([y, q]) => dayOf(y, 3 * +q)],
+  [/^(\d{4})$/, ([y]) => dayOf(y, 12)],
+  [
+    /^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)$/,
+    ([a, b, y], order) => (order === 'dmy' ? dayOf(y, +b, +a) : dayOf(y, +a, +b)),
+  ],
+  [/^(\d\d?)[-/.](\d{4})$/, ([m, y]) => dayOf(y, +m)],
+  [/^(\d\d?)(?:st|nd|rd|th)?[-/. ]*([a-z]{3,})[-/., ]*(\d{4}|\d\d)$/, ([d, m, y]) => dayOf(y, named(m), +d)],
+  [/^([a-z]{3,})[-/. ]*(\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{4}|\d\d)$/, ([m, d, y]) => dayOf(y, named(m), +d)],
+  [/^([a-z]{3,})[-/., ]*(\d{4}|\d\d)$/, ([m, y]) => dayOf(y, named(m))],
+  [/^(\d{4})[-/ ]([a-z]{3,})(?:[-/ ](\d\d?))?$/, ([y, m, d]) => dayOf(y, named(m), d ? +d : undefined)],
+  [UNIX, (parts) => Math.floor(unixTime(parts) / DAY)],
+];
+
+/** The day that some text names, or NaN. A month, quarter or year stands for its last day. */
+export function parseDate(text: string, order: DateOrder): number {
+  const bare = text
+    .toLowerCase()
+    .replace(TIME, '')
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /, '')
+    .replace(/^(\d+)[.,]0+$/, '$1');
+  for (const [pattern, read] of SPELLINGS) {
+    const match = pattern.exec(bare);
+    if (match) return read(match.slice(1), order);
+  }
+  return NaN;
+}
+
+export function isDate(text: string): boolean {
+  return !Number.isNaN(parseDate(text, 'dmy')) || !Number.isNaN(parseDate(text, 'mdy'));
+}
+
+/** Each row's day. Day and month are put in the one order that fits every date, if there is only one. */
+export function readDays(
+  file: string,
+  name: string,
+  columns: Columns,
+  { codes, values }: Coded,
+  order?: DateOrder,
+): Int32Array {
+  const problem = (code: number, cause: string) =>
+    new InputError(
+      `${place(file, columns.locate(codes.indexOf(code)))}: ${JSON.stringify(values[code].slice(0, 60))} ` +
+        `in column ${JSON.stringify(name)} ${cause}`,
+    );
+  const gaps = (days: number[]) => days.filter(Number.isNaN).length;
+  const [days, other] = (order ? [order] : (['dmy', 'mdy'] as const))
+    .map((candidate) => values.map((text) => parseDate(text, candidate)))
+    .sort((a, b) => gaps(a) - gaps(b));
+  const bad = days.findIndex(Number.isNaN);
+  if (bad >= 0) {
+    throw problem(
+      bad,
+      /^\d{5}$/.test(values[bad])
+        ? 'counts days, which Excel, SAS and Stata do from different years. Export it as dates like 2019-12-31.'
+        : isDate(values[bad])
+          ? 'has its day and month the other way round. Write all dates alike, and check `dateOrder`.'
+          : 'is not a date. Write dates like 2019-12-31, or set `date` to another column.',
+    );
+  }
+  // Investing.com dates a month by its first day. Read the other way, the rows would be the first 12 days of each year.
+  const isMonthly = (read?: number[]) =>
+    read && read.length > 12 && read.every((day) => day - 1 === monthEnd(monthOf(day) - 1));
+  const monthly = other && gaps(other) === 0 && [days, other].find(isMonthly);
+  if (monthly) return lookUp(codes, monthly);
+  const unclear = other && gaps(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;
+  if (unclear >= 0)
+    throw problem(unclear, 'could have its day or its month first. Set `dateOrder` to dmy or mdy.');
+  return lookUp(codes, days);
+}
+
+/**
+ * Each row's milliseconds since 1970, given its day. A time with no zone is UTC. If every time is midnight the rows are
+ * really days, and their zones are ignored, so that none moves to the day before.
+ */
+export function withTimes(days: Int32Array, { codes, values }: Coded): Float64Array {
+  const clocks = values.map((text) => {
+    const unix = UNIX.exec(text);
+    if (unix) return { exact: unixTime(unix.slice(1)), local: 0, zone: 0 };
+    const [
+      ,
+      hours = '0',
+      minutes = '0',
+      seconds = '0',
+      half,
+      sign = '+',
+      zoneHours = '0',
+      zoneMinutes = '0',
+    ] = TIME.exec(text.toLowerCase()) ?? [];
+    const hour = half ? (+hours % 12) + (half === 'pm' ? 12 : 0) : +hours;
+    const local = 60_000 * (60 * hour + +minutes) + Number(`${seconds.replace(',', '.')}e3`);
+    return { local, zone: Number(`${sign}60000`) * (60 * +zoneHours + +zoneMinutes) };
+  });
+  const areDays = clocks.every(({ local }) => local === 0);
+  return Float64Array.from(codes, (code, row) => {
+    const { exact, local, zone } = clocks[code];
+    return exact ?? days[row] * DAY + (areDays ? 0 : local - zone);
+  });
+}
