@@ -1,7 +1,7 @@
 // Prints docs/reference.md from the commands' own settings. `npm run docs` builds them and writes the page.
 import { format } from 'prettier';
 import { commandsOf, topics } from '../apps/cli/dist/commands/index.js';
-import { optionsOf } from '../apps/cli/dist/flags.js';
+import { optionsOf } from '../apps/cli/dist/shell/flags.js';
 
 const commands = (await Promise.all(Object.keys(topics).map(commandsOf))).flat();
 const item = (name, help) => `- \`${name}\` ${help.replace(/[<*]/g, '\\$&')}`;

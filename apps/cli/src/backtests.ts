@@ -1,6 +1,6 @@
 // Backtests in a run's folder.
 import type { Backtest, BacktestSummary } from '@factorlab/portfolio';
-import type { Holdings, ReturnSeries } from './report/charts.js';
+import type { Holdings, ReturnSeries } from './reports/charts.js';
 import { writeReturns, writeWeightRows } from './results.js';
 import type { RunFolder } from './run-folder.js';
 

@@ -3,11 +3,11 @@ import { availableParallelism } from 'node:os';
 import { InputError, type Progress } from '@factorlab/core';
 import { engineSettings, type EngineOptions } from '@factorlab/tensor/settings';
 import { computeAll, visibleGpus } from './cell-pool.js';
-import { readJson } from './config.js';
+import { readJson } from './shell/config.js';
 import { hashOf } from './hash.js';
 import { checksumOf, RunFolder } from './run-folder.js';
 import { queueCells } from './slurm/queue.js';
-import { note, withProgress } from './terminal.js';
+import { note, withProgress } from './shell/terminal.js';
 
 export interface Cell<Settings = unknown> {
   /** Shown to the user, and the start of the cell's file name: letters, digits, dots and hyphens. */

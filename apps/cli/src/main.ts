@@ -1,7 +1,7 @@
 import { Command as Parser, CommanderError } from 'commander';
-import { EXIT } from './command.js';
+import { EXIT } from './shell/command.js';
 import { commandsOf, topics } from './commands/index.js';
-import { version } from './version.js';
+import { version } from './shell/version.js';
 
 process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => {
   // A reader such as `head` may close the pipe before all is written.
@@ -21,7 +21,7 @@ const typed = process.argv.slice(2).find((word) => Object.hasOwn(topics, word));
 for (const [topic, { summary }] of Object.entries(topics)) {
   const parser = root.command(topic).summary(summary).description(summary);
   if (topic !== typed) continue;
-  const { register } = await import('./execute.js');
+  const { register } = await import('./shell/execute.js');
   for (const command of await commandsOf(topic)) register(parser, command);
 }
 try {

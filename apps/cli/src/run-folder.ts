@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { InputError } from '@factorlab/core';
 import { PARTIAL_FILE, writeFileAtomic } from '@factorlab/core/node';
 import { csvCell } from '@factorlab/data/csv';
-import { readJson } from './config.js';
+import { readJson } from './shell/config.js';
 import { hashOf } from './hash.js';
 import { parseRecord, type RunRecord } from './run-record.js';
 import type { SlurmSettings } from './slurm/settings.js';

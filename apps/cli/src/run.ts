@@ -3,15 +3,15 @@ import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { EngineOptions } from '@factorlab/tensor/settings';
-import type { Call, Outcome } from './command.js';
+import type { Call, Outcome } from './shell/command.js';
 import { hashOf } from './hash.js';
 import { takeLock } from './lock.js';
 import { CHECKSUMS, parquetName, RunFolder } from './run-folder.js';
 import { RUN_FORMAT } from './run-record.js';
 import { Queued, slurmSettingsOf, takeOver } from './slurm/queue.js';
 import { describeStatus, statusOf, waitForCells } from './slurm/status.js';
-import { note } from './terminal.js';
-import { version } from './version.js';
+import { note } from './shell/terminal.js';
+import { version } from './shell/version.js';
 
 const USUAL_FILES = [
   'summary.json',
@@ -109,7 +109,7 @@ export async function inRunFolder(
     const { summary, text } = await work(folder);
     await folder.finish(summary, files);
     if (!command.report) return { summary, text: `${text}\n\nResults: ${folder.path}` };
-    const { writeReport } = await import('./report/page.js');
+    const { writeReport } = await import('./reports/page.js');
     return { summary, text: `${text}\n\nReport: ${await writeReport(folder, await command.report(folder))}` };
   } catch (error) {
     if (!(error instanceof Queued)) throw error;

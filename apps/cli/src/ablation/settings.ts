@@ -7,7 +7,7 @@ import {
   meanVarianceSettings,
 } from '@factorlab/portfolio/settings';
 import { z } from 'zod';
-import { panelFlags } from '../diffusion/settings.js';
+import { panelFlags } from '../commands/diffusion/settings.js';
 import { runSettings } from '../settings.js';
 import { slurmSettings } from '../slurm/settings.js';
 

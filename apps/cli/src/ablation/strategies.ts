@@ -2,7 +2,7 @@
 import { selectRows, type Panel } from '@factorlab/core';
 import { backtest, baselines, type Strategy } from '@factorlab/portfolio';
 import type { NamedBacktest } from '../backtests.js';
-import { withProgress } from '../terminal.js';
+import { withProgress } from '../shell/terminal.js';
 import type { CellData, CellResult } from './cell.js';
 
 /** Marks a baseline that may hold only the assets of an implicit model. */

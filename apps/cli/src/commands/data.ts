@@ -2,9 +2,9 @@ import { quoteNames } from '@factorlab/core';
 import type { Inspection, PanelSource, Written } from '@factorlab/data';
 import { featureSettings, readSettings, simulateSettings } from '@factorlab/data/settings';
 import { z } from 'zod';
-import { defineCommand, type Command } from '../command.js';
-import { percent, tableText } from '../table.js';
-import { withProgress } from '../terminal.js';
+import { defineCommand, type Command } from '../shell/command.js';
+import { percent, tableText } from '../reports/table.js';
+import { withProgress } from '../shell/terminal.js';
 
 const outFile = (fallback: string) =>
   z.string().min(1).default(fallback).describe('File to write, ending in .csv, .csv.gz or .parquet');
@@ -20,7 +20,7 @@ const inspect = defineCommand({
   settings: readSettings,
   async run(call) {
     const { inspectPanel } = await import('@factorlab/data');
-    const { describeOrigin, readShowingProgress } = await import('../panel.js');
+    const { describeOrigin, readShowingProgress } = await import('../shell/panel.js');
     const panel = await readShowingProgress(call, call.args.file);
     const inspection = inspectPanel(panel);
     return {
@@ -60,7 +60,7 @@ const features = defineCommand({
   settings: featureSettings.extend({ out: outFile('features.csv') }),
   async run({ args, settings }) {
     const { writeFeatures } = await import('@factorlab/data');
-    const { describeOrigin } = await import('../panel.js');
+    const { describeOrigin } = await import('../shell/panel.js');
     const summary = await withProgress((onProgress) =>
       writeFeatures(args.file, settings.out, { ...settings, onProgress }),
     );

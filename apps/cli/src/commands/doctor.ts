@@ -1,6 +1,6 @@
 import type { DeviceReport } from '@factorlab/tensor/devices';
 import { z } from 'zod';
-import { defineCommand } from '../command.js';
+import { defineCommand } from '../shell/command.js';
 
 function describe(report: DeviceReport): string {
   const name = `${report.engine} on ${report.device}`;

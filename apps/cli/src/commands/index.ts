@@ -1,7 +1,7 @@
 // The first words of the commands. Only the one that was typed is loaded, so that the CLI starts fast.
-import type { Command } from '../command.js';
+import type { Command } from '../shell/command.js';
 
-const diffusion = async () => (await import('./diffusion.js')).diffusionCommands;
+const diffusion = async () => (await import('./diffusion/index.js')).diffusionCommands;
 
 export const topics: Record<string, { summary: string; load: () => Promise<Command[]> }> = {
   demo: { summary: 'Try it: an ablation on a simulated market', load: diffusion },
@@ -13,15 +13,15 @@ export const topics: Record<string, { summary: string; load: () => Promise<Comma
   },
   portfolio: {
     summary: 'Optimise and backtest portfolios',
-    load: async () => (await import('./portfolio.js')).portfolioCommands,
+    load: async () => (await import('./portfolio/index.js')).portfolioCommands,
   },
   sdf: {
     summary: 'Estimate sparse and dense stochastic discount factors',
-    load: async () => (await import('./sdf.js')).sdfCommands,
+    load: async () => (await import('./sdf/index.js')).sdfCommands,
   },
   forecast: {
     summary: 'Test complex forecasts against small ones',
-    load: async () => (await import('./forecast.js')).forecastCommands,
+    load: async () => (await import('./forecast/index.js')).forecastCommands,
   },
   slurm: {
     summary: 'Follow a study that was submitted with --slurm',

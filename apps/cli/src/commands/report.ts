@@ -1,6 +1,6 @@
 import { InputError } from '@factorlab/core';
 import { z } from 'zod';
-import { defineCommand, type Command } from '../command.js';
+import { defineCommand, type Command } from '../shell/command.js';
 
 export const reportCommand = (commandsOf: (topic: string) => Promise<Command[]>) =>
   defineCommand({
@@ -11,7 +11,7 @@ export const reportCommand = (commandsOf: (topic: string) => Promise<Command[]>)
     async run({ args }) {
       const [{ RunFolder }, { writeReport }] = await Promise.all([
         import('../run-folder.js'),
-        import('../report/page.js'),
+        import('../reports/page.js'),
       ]);
       const folder = new RunFolder(args.dir);
       const { command } = await folder.record();

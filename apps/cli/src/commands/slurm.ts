@@ -1,6 +1,6 @@
 import { InputError } from '@factorlab/core';
 import { z } from 'zod';
-import { defineCommand } from '../command.js';
+import { defineCommand } from '../shell/command.js';
 
 export const slurmCommand = defineCommand({
   name: 'slurm status',

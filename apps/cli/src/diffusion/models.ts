@@ -10,7 +10,7 @@ import {
   type TrainOptions,
   type TrainSettings,
 } from '@factorlab/diffusion';
-import type { Call } from '../command.js';
+import type { Call } from '../shell/command.js';
 import { hashOf } from '../hash.js';
 
 export const MODEL_FILE = 'model.safetensors';

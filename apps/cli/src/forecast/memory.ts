@@ -1,7 +1,7 @@
 // What the forecast commands need at their peak. The constants come from measured runs.
 import { availableParallelism } from 'node:os';
 import type { PredictionData, TimingProblem } from '@factorlab/forecast';
-import type { SettingsOf } from '../commands/forecast.js';
+import type { SettingsOf } from '../commands/forecast/index.js';
 import { PROCESS_BYTES, requireRoom } from '../room.js';
 
 export function requireTimingRoom(

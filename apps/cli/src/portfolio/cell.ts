@@ -7,7 +7,7 @@ import type { Backtest, BaselineName, Strategy, Weights } from '@factorlab/portf
 import type { EngineOptions } from '@factorlab/tensor/settings';
 import type { CellFunction } from '../cells.js';
 import { ordersFor, type Order } from './orders.js';
-import type { BacktestFlags } from './settings.js';
+import type { BacktestFlags } from '../commands/portfolio/settings.js';
 
 export interface CellData {
   panel: Panel;

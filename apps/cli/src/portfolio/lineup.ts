@@ -3,12 +3,12 @@ import { basename } from 'node:path';
 import { InputError } from '@factorlab/core';
 import { resolveSampling } from '@factorlab/diffusion/settings';
 import type { BaselineName } from '@factorlab/portfolio';
-import type { Call } from '../command.js';
+import type { Call } from '../shell/command.js';
 import type { readingFor } from '../diffusion/models.js';
-import { refuseUnused } from '../unused.js';
+import { refuseUnused } from '../shell/unused.js';
 import type { CellData, CellSettings } from './cell.js';
 import { refuseOtherObjectives } from './objective.js';
-import type { BacktestFlags } from './settings.js';
+import type { BacktestFlags } from '../commands/portfolio/settings.js';
 
 export interface Lineup {
   strategies: { label: string; strategy: CellSettings['strategy'] }[];

@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { sum, type Panel } from '@factorlab/core';
 import { PROCESS_BYTES, requireRoom } from '../room.js';
-import type { BacktestFlags, OptimizeFlags } from './settings.js';
+import type { BacktestFlags, OptimizeFlags } from '../commands/portfolio/settings.js';
 
 /** A covariance with its copies and its factor, and the scenarios with theirs. HiGHS holds those near the tail again. */
 function solveBytes(

@@ -1,7 +1,7 @@
 // What each objective takes, and how output names it.
-import type { Call } from '../command.js';
-import { refuseUnused } from '../unused.js';
-import type { OptimizeFlags } from './settings.js';
+import type { Call } from '../shell/command.js';
+import { refuseUnused } from '../shell/unused.js';
+import type { OptimizeFlags } from '../commands/portfolio/settings.js';
 
 export type Objective = Pick<OptimizeFlags, 'objective' | 'gamma'> &
   Partial<Pick<OptimizeFlags, 'cvarAversion' | 'cvarLevel'>>;

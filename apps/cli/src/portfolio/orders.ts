@@ -1,5 +1,5 @@
 import type { Weights } from '@factorlab/portfolio';
-import { percent, type Table } from '../table.js';
+import { percent, type Table } from '../reports/table.js';
 
 export const ORDER_COLUMNS = ['id', 'weight', 'held', 'trade'] as const;
 

@@ -8,7 +8,7 @@ import { InputError } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 import type { Task } from '../cells.js';
-import { readJson } from '../config.js';
+import { readJson } from '../shell/config.js';
 import type { RunFolder } from '../run-folder.js';
 import { sbatch, SCRIPT } from './client.js';
 import type { SlurmSettings } from './settings.js';

@@ -1,9 +1,9 @@
 // How a run that has tasks in Slurm's queue starts, adds to them and stops short of its results.
 import { InputError } from '@factorlab/core';
 import type { Task } from '../cells.js';
-import type { Call } from '../command.js';
+import type { Call } from '../shell/command.js';
 import type { RunFolder } from '../run-folder.js';
-import { note } from '../terminal.js';
+import { note } from '../shell/terminal.js';
 import { dropData, submit } from './batch.js';
 import { slurmSettings, type SlurmSettings } from './settings.js';
 import { isQueued, statusOf } from './status.js';

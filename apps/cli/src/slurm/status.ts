@@ -1,9 +1,9 @@
 // Where each cell stands. The cell's file says whether it is finished, and Slurm's queue says the rest.
 import { readFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
-import type { Outcome } from '../command.js';
+import type { Outcome } from '../shell/command.js';
 import type { RunFolder } from '../run-folder.js';
-import { withProgress } from '../terminal.js';
+import { withProgress } from '../shell/terminal.js';
 import { batchFile, readBatches } from './batch.js';
 import { squeue } from './client.js';
 

@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { deserialize } from 'node:v8';
 import { computeCell } from '../cells.js';
 import { RunFolder } from '../run-folder.js';
-import { note, withProgress } from '../terminal.js';
+import { note, withProgress } from '../shell/terminal.js';
 import { dataFile, readBatch } from './batch.js';
 
 const [path, number, index] = process.argv.slice(2);

@@ -1,0 +1,85 @@
+// From files to the arrays that the studies take.
+import { resolve } from 'node:path';
+import { inferFrequency, InputError, quoteNames } from '@factorlab/core';
+import { readPredictors, readPriceSeries, type GoyalTable } from '@factorlab/data';
+import { goyalAnnual, goyalMonthly, type PredictionData } from '@factorlab/forecast';
+import type { Call } from '../../shell/command.js';
+import type { FileSettings, PredictorSettings } from './index.js';
+import { hashOf } from '../../hash.js';
+import type { RunPlan } from '../../run.js';
+import { note } from '../../shell/terminal.js';
+import { refuseUnused } from '../../shell/unused.js';
+
+function fromGoyal(
+  file: string,
+  { dates, column }: GoyalTable,
+  wanted: string[] | undefined,
+  lagInflation: boolean,
+) {
+  const isAnnual = inferFrequency(dates).name === 'annual';
+  const { target, predictors: all } = (isAnnual ? goyalAnnual : goyalMonthly)(dates, column, {
+    lagInflation,
+  });
+  const known = all.map(({ name }) => name);
+  const absent = wanted?.filter((name) => !known.includes(name)) ?? [];
+  if (absent.length > 0) {
+    throw new InputError(
+      `${JSON.stringify(file)} gives no predictor ${quoteNames(absent)}. Pick \`predictors\` from ${known.join(', ')}.`,
+    );
+  }
+  return {
+    target,
+    predictors: all.filter(({ name }) => wanted?.includes(name) ?? true),
+    reading: `The data are Goyal's, and the target is the market's ${isAnnual ? 'log ' : ''}excess return.`,
+  };
+}
+
+/** `reading` says in words how the file was understood, and `scale` turns a decimal return back into its units. */
+export async function loadPredictors(
+  call: Call<PredictorSettings, 'file'>,
+  options: { anyScale?: boolean; mayBeUndated?: boolean } = {},
+): Promise<{ data: PredictionData & { reading: string }; scale: number; lagInflation: boolean }> {
+  const { args, settings, given } = call;
+  const lagInflation = given.lagInflation ?? settings.preset !== 'paper';
+  const read = await readPredictors(args.file, { ...settings, ...options, lagInflation });
+  const { dates, forecasts } = read;
+  if (read.layout === 'goyal') {
+    const data = { dates, ...fromGoyal(args.file, read, settings.predictors, lagInflation), forecasts };
+    return { data, scale: 1, lagInflation };
+  }
+  if (read.layout === 'table') refuseUnused(call, ['lagInflation'], "on a file that is not Goyal's");
+  const { target, predictors, targetName, lagged, units } = read;
+  const reading = `The target is ${JSON.stringify(targetName)}, and each row's predictors forecast ${lagged ? 'that same row' : 'the next row'}.`;
+  return {
+    data: { dates, target, predictors, reading, forecasts },
+    scale: units === 'percent' ? 100 : 1,
+    lagInflation,
+  };
+}
+
+export async function loadPrices(...[file, options]: Parameters<typeof readPriceSeries>) {
+  const { column, badTicks, ...data } = await readPriceSeries(file, options);
+  note(`Prices are ${JSON.stringify(column)}${badTicks > 0 ? `, less ${badTicks} bad ticks` : ''}.`);
+  return data;
+}
+
+/** The arrays and names within some data. A long feed would not fit in one string of JSON. */
+function columnsOf(data: unknown): unknown[] {
+  const isColumn = ArrayBuffer.isView(data) || (Array.isArray(data) && typeof data[0] !== 'object');
+  return isColumn || typeof data !== 'object' ? [data] : Object.values(data ?? {}).flatMap(columnsOf);
+}
+
+/** These studies never take a GPU, even if `device` is auto. */
+export const onCpu = <Settings>(call: Call<Settings>) => ({
+  ...call,
+  settings: { ...call.settings, device: 'cpu' as const },
+});
+
+/** A run is named after the data as read, and records the user's forecasts by their full path. */
+export function planOf({ forecasts }: FileSettings, data: unknown, files: string[], resolved = {}): RunPlan {
+  return {
+    dataHash: hashOf(...columnsOf(data)),
+    files: ['forecasts.csv', 'paths.json', ...files],
+    settings: { ...resolved, ...(forecasts && { forecasts: resolve(forecasts) }) },
+  };
+}

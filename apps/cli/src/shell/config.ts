@@ -1,0 +1,73 @@
+import { readFile } from 'node:fs/promises';
+import { InputError, parseSettings, quoteNames } from '@factorlab/core';
+import { z } from 'zod';
+import type { Call, Command } from './command.js';
+import { fromConfig } from './flags.js';
+import { parseRecord, type RunRecord } from '../run-record.js';
+
+export async function readJson(path: string): Promise<unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(await readFile(path)));
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const problem = code
+      ? `cannot be read (${code}). Check the path.`
+      : `is not whole, valid JSON (${message}).`;
+    throw new InputError(`${JSON.stringify(path)} ${problem}`, { cause });
+  }
+}
+
+/** A config file is an object of settings, or the `run.json` of an earlier run. */
+async function readConfig(
+  path: string,
+  command: Command,
+): Promise<Pick<RunRecord, 'arguments' | 'settings'> & { typed: string[] }> {
+  const refuse = (problem: string) => new InputError(`${JSON.stringify(path)} ${problem}`);
+  const content = z.record(z.string(), z.unknown()).safeParse(await readJson(path)).data;
+  if (!content) throw refuse('must hold a JSON object of settings, such as {"seed": 2}.');
+  const config =
+    'format' in content
+      ? parseRecord(content, path)
+      : { command: command.name, arguments: {}, settings: content };
+  if (config.command !== command.name)
+    throw refuse(`records a run of "${config.command}". Give it to that command.`);
+  const unknown = Object.keys(config.settings).filter((name) => !(name in command.settings.shape));
+  if (unknown.length > 0) {
+    throw refuse(
+      `sets ${quoteNames(unknown)}, which "${command.name}" does not take. Names are in camelCase, as in testMonths.`,
+    );
+  }
+  const settings = Object.entries(config.settings).map(
+    ([name, value]) => [name, fromConfig(command.settings.shape[name] as z.ZodType, value)] as const,
+  );
+  return {
+    ...config,
+    settings: Object.fromEntries(settings),
+    typed: 'format' in content ? [] : Object.keys(content),
+  };
+}
+
+/** Flags win over the config file, which wins over the defaults. */
+export async function makeCall(
+  command: Command,
+  paths: string[],
+  flags: object,
+  configPath?: string,
+): Promise<Call> {
+  const config = configPath === undefined ? undefined : await readConfig(configPath, command);
+  const args = Object.keys(command.arguments ?? {}).map((name, i) => {
+    const path = paths[i] ?? config?.arguments[name];
+    if (path === undefined)
+      throw new InputError(`Missing ${name.toUpperCase()}. See factorlab ${command.name} --help.`);
+    return [name, path] as const;
+  });
+  const given = { ...config?.settings, ...flags };
+  const typed = [...(config?.typed ?? []), ...Object.keys(flags)];
+  return {
+    command,
+    args: Object.fromEntries(args),
+    given,
+    typed,
+    settings: parseSettings(command.settings, given),
+  };
+}
