@@ -1,5 +1,5 @@
 export { InputError, panelFromRows, panelOfReturns } from '@factorlab/core';
-export { backtest, formationDates, latestWeights, summarise, withOpeningDate } from './backtest.js';
+export { backtest, formationDates, latestWeights, summarise, withOpeningDate } from './backtest/backtest.js';
 export type {
   Backtest,
   BacktestOptions,
@@ -8,17 +8,17 @@ export type {
   Period,
   Strategy,
   StrategyContext,
-} from './backtest.js';
-export type { Constraints } from './constraints.js';
-export { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
-export { recentReturns, type EstimatorOptions, type Sample } from './history.js';
-export { efficientFrontier, meanVariance, minVariance } from './markowitz.js';
-export type { FrontierOptions, MeanVarianceOptions, VariancePortfolio } from './markowitz.js';
-export type { Moments } from './moments.js';
-export { optimise, type OptimiserOptions } from './optimise.js';
-export type { Portfolio } from './portfolio.js';
-export { maxSharpe } from './sharpe.js';
-export { baselines, estimators, optimised } from './strategies.js';
+} from './backtest/backtest.js';
+export type { Constraints } from './problem/problem.js';
+export { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators/moments.js';
+export { recentReturns, type EstimatorOptions, type Sample } from './estimators/sample-window.js';
+export { efficientFrontier, meanVariance, minVariance } from './objectives/mean-variance.js';
+export type { FrontierOptions, MeanVarianceOptions, VariancePortfolio } from './objectives/mean-variance.js';
+export type { Moments } from './problem/check-moments.js';
+export { optimise, type OptimiserOptions } from './objectives/optimise.js';
+export type { Portfolio } from './objectives/result.js';
+export { maxSharpe } from './objectives/max-sharpe.js';
+export { baselines, estimators, optimised } from './backtest/strategies.js';
 export type {
   BaselineName,
   BaselineOptions,
@@ -26,6 +26,6 @@ export type {
   EstimatorName,
   NamedEstimator,
   StrategyOptions,
-} from './strategies.js';
-export { effectiveHoldings, type Weights } from './weights.js';
-export { meanCvar, minCvar, type CvarOptions, type CvarPortfolio, type Outcomes } from './cvar.js';
+} from './backtest/strategies.js';
+export { effectiveHoldings, type Weights } from './problem/weights.js';
+export { meanCvar, minCvar, type CvarOptions, type CvarPortfolio, type Outcomes } from './objectives/cvar.js';

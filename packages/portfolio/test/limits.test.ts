@@ -3,7 +3,7 @@ import { Random, sum } from '@factorlab/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { backtest, baselines, meanVariance, panelOfReturns, recentReturns, summarise } from '../src/index.js';
-import { nearestPortfolio } from '../src/nearest.js';
+import { nearestPortfolio } from '../src/objectives/projection.js';
 import { baselineNames } from '../src/settings.js';
 import { characteristicPanel, smallPanel } from './panels.js';
 

@@ -1,8 +1,8 @@
 import { Random, sum } from '@factorlab/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { certify } from '../src/certificate.js';
-import { buildMarket } from '../src/constraints.js';
+import { certify } from '../src/solvers/duality-gap.js';
+import { buildMarket } from '../src/problem/problem.js';
 import {
   efficientFrontier,
   InputError,
@@ -14,7 +14,7 @@ import {
   optimise,
   sampleMoments,
 } from '../src/index.js';
-import { checkMoments } from '../src/moments.js';
+import { checkMoments } from '../src/problem/check-moments.js';
 import { farthest, marketScenarios, names } from './problems.js';
 
 const pair = { ids: ['A', 'B'], mean: [0.02, 0.01], covariance: [0.04, 0.006, 0.006, 0.01] };

@@ -10,15 +10,15 @@ import {
   valueAtRisk,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { checkFeasible, uncertified } from './certificate.js';
-import { buildMarket, type Constraints } from './constraints.js';
-import { checkSample } from './estimators.js';
-import { describe, type Portfolio } from './portfolio.js';
-import { linear } from './program.js';
-import { cvarSettings } from './settings.js';
-import { METHODS, solveShortfall } from './shortfall.js';
-import { solve } from './solver.js';
-import { checkByAsset } from './weights.js';
+import { checkFeasible, uncertified } from '../solvers/duality-gap.js';
+import { buildMarket, type Constraints } from '../problem/problem.js';
+import { checkSample } from '../estimators/moments.js';
+import { describe, type Portfolio } from './result.js';
+import { linear } from '../solvers/quadratic-program.js';
+import { cvarSettings } from '../settings.js';
+import { METHODS, solveShortfall } from '../solvers/cvar-lp.js';
+import { solve } from '../solvers/active-set/active-set.js';
+import { checkByAsset } from '../problem/weights.js';
 
 /** A `Distribution` or a `Sample`. Without `mean`, the scenarios' own mean is used. */
 export interface Outcomes {

@@ -1,6 +1,6 @@
 import { matVec } from '@factorlab/core';
 import type { Highs } from 'highs';
-import { weightsOf, type Region } from './program.js';
+import { weightsOf, type Region } from './quadratic-program.js';
 
 /** Maximise `gain` . x - `aversion` x the mean loss in the worst `tail` scenarios. */
 export interface ShortfallObjective {

@@ -1,10 +1,10 @@
 // The portfolio that meets the limits and is nearest, in Euclidean distance, to a target.
 import { parseSettings, sum } from '@factorlab/core';
-import { buildMarket, type Constraints } from './constraints.js';
-import { limitSettings, weightBounds } from './limits.js';
-import { describe } from './portfolio.js';
-import { solve } from './solver.js';
-import { trade, type Weights } from './weights.js';
+import { buildMarket, type Constraints } from '../problem/problem.js';
+import { limitSettings, weightBounds } from '../problem/bounds.js';
+import { describe } from './result.js';
+import { solve } from '../solvers/active-set/active-set.js';
+import { trade, type Weights } from '../problem/weights.js';
 
 /** With bounds alone, the projection adds one constant to every weight and clips them. Bisection finds it. */
 function projectOnBounds(target: Float64Array, min: Float64Array, max: Float64Array): Float64Array {

@@ -1,5 +1,5 @@
 import { dot, InputError, matVec, quoteNames, Random } from '@factorlab/core';
-import { cholesky, solveFactored, type Lower } from './cholesky.js';
+import { cholesky, solveFactored, type Lower } from '../cholesky.js';
 
 /** The largest flaw, on the scale of a correlation, that is put down to rounding. Single precision stays within it. */
 export const ROUNDING = 1e-6;

@@ -9,15 +9,15 @@ import {
   type Panel,
 } from '@factorlab/core';
 import type { Strategy, StrategyContext } from './backtest.js';
-import { leaveClosed, pinClosed } from './closed.js';
-import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from './estimators.js';
-import { factorModel } from './factors.js';
-import { recentReturns, type EstimatorOptions } from './history.js';
-import { limitSettings } from './limits.js';
-import { nearestPortfolio } from './nearest.js';
-import { optimise, type OptimiserOptions } from './optimise.js';
-import { optimiserSettings, type baselineNames, type estimatorNames } from './settings.js';
-import { byId, type Weights } from './weights.js';
+import { leaveClosed, pinClosed } from './closures.js';
+import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from '../estimators/moments.js';
+import { factorModel } from '../estimators/factor-model.js';
+import { recentReturns, type EstimatorOptions } from '../estimators/sample-window.js';
+import { limitSettings } from '../problem/bounds.js';
+import { nearestPortfolio } from '../objectives/projection.js';
+import { optimise, type OptimiserOptions } from '../objectives/optimise.js';
+import { optimiserSettings, type baselineNames, type estimatorNames } from '../settings.js';
+import { byId, type Weights } from '../problem/weights.js';
 
 /** Forecasts next period's returns for some or all members of the last section of `past`. */
 export type Estimator = (past: Panel) => Distribution | Promise<Distribution>;

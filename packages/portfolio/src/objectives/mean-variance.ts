@@ -1,11 +1,11 @@
 import { parseSettings } from '@factorlab/core';
 import type { z } from 'zod';
-import { buildMarket, withTarget, type Constraints, type Market } from './constraints.js';
-import { checkMoments, type CheckedMoments, type Moments } from './moments.js';
-import { describe, type Portfolio } from './portfolio.js';
-import { varianceOf } from './program.js';
-import { frontierSettings, meanVarianceSettings } from './settings.js';
-import { solve } from './solver.js';
+import { buildMarket, withTarget, type Constraints, type Market } from '../problem/problem.js';
+import { checkMoments, type CheckedMoments, type Moments } from '../problem/check-moments.js';
+import { describe, type Portfolio } from './result.js';
+import { varianceOf } from '../solvers/quadratic-program.js';
+import { frontierSettings, meanVarianceSettings } from '../settings.js';
+import { solve } from '../solvers/active-set/active-set.js';
 
 export interface VariancePortfolio extends Portfolio {
   variance: number;

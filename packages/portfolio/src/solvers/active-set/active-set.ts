@@ -1,7 +1,7 @@
 import { InputError } from '@factorlab/core';
-import { certify, FEASIBLE, uncertified } from './certificate.js';
-import { Face } from './face.js';
-import { gradient, linear, type Objective, type Region } from './program.js';
+import { certify, FEASIBLE, uncertified } from '../duality-gap.js';
+import { Face } from './reduced-hessian.js';
+import { gradient, linear, type Objective, type Region } from '../quadratic-program.js';
 import { Tableau } from './tableau.js';
 
 /** A slope below this share of the terms that make it up is rounding. */

@@ -8,9 +8,9 @@ import {
   sum,
   type Distribution,
 } from '@factorlab/core';
-import type { EstimatorOptions, Sample } from './history.js';
-import { checkAssetCount } from './moments.js';
-import { estimatorSettings } from './settings.js';
+import type { EstimatorOptions, Sample } from './sample-window.js';
+import { checkAssetCount } from '../problem/check-moments.js';
+import { estimatorSettings } from '../settings.js';
 
 /** A copy of the sample's returns, which must be finite and fill whole rows. */
 export function checkSample({ ids, scenarios }: Sample): Float64Array {

@@ -24,9 +24,9 @@ import {
   type Performance,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { leaveClosed } from './closed.js';
-import { backtestSettings, costSettings } from './settings.js';
-import { byId, checkByAsset, effectiveHoldings, trade, type Weights } from './weights.js';
+import { leaveClosed } from './closures.js';
+import { backtestSettings, costSettings } from '../settings.js';
+import { byId, checkByAsset, effectiveHoldings, trade, type Weights } from '../problem/weights.js';
 
 /**
  * Chooses weights that sum to 1 among the members of the last section of `past`, which ends on the day of the choice.

@@ -1,11 +1,11 @@
 import { parseSettings } from '@factorlab/core';
 import type { z } from 'zod';
-import type { Constraints } from './constraints.js';
+import type { Constraints } from '../problem/problem.js';
 import { meanCvar, minCvar, type CvarPortfolio, type Outcomes } from './cvar.js';
-import { meanVariance, minVariance, type VariancePortfolio } from './markowitz.js';
-import type { Moments } from './moments.js';
-import { optimiserSettings } from './settings.js';
-import { maxSharpe } from './sharpe.js';
+import { meanVariance, minVariance, type VariancePortfolio } from './mean-variance.js';
+import type { Moments } from '../problem/check-moments.js';
+import { optimiserSettings } from '../settings.js';
+import { maxSharpe } from './max-sharpe.js';
 
 export type OptimiserOptions = z.input<typeof optimiserSettings> & Constraints;
 

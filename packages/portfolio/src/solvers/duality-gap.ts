@@ -1,5 +1,5 @@
 import { dot, sum } from '@factorlab/core';
-import { gradient, type Objective, type Region } from './program.js';
+import { gradient, type Objective, type Region } from './quadratic-program.js';
 
 /** How far a constraint may be missed, as a share of wealth. */
 export const FEASIBLE = 1e-9;

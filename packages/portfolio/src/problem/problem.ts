@@ -1,7 +1,7 @@
 import { BASIS_POINT, dot, InputError, parseSettings, sum } from '@factorlab/core';
 import type { z } from 'zod';
-import { groupBounds, limitSettings, show, weightBounds, type Limits } from './limits.js';
-import type { Region, Row } from './program.js';
+import { groupBounds, limitSettings, show, weightBounds, type Limits } from './bounds.js';
+import type { Region, Row } from '../solvers/quadratic-program.js';
 import { byId, checkByAsset, type Weights } from './weights.js';
 
 export type Constraints = z.input<typeof limitSettings> & {

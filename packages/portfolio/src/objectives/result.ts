@@ -1,7 +1,7 @@
 import { dot } from '@factorlab/core';
-import type { Market } from './constraints.js';
-import { weightsOf } from './program.js';
-import { trade } from './weights.js';
+import type { Market } from '../problem/problem.js';
+import { weightsOf } from '../solvers/quadratic-program.js';
+import { trade } from '../problem/weights.js';
 
 /** An optimiser's answer. Returns and risks are per period. */
 export interface Portfolio {

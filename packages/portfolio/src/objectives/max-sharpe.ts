@@ -1,8 +1,8 @@
 import { dot, InputError } from '@factorlab/core';
 
-import { buildMarket, withTarget, type Constraints } from './constraints.js';
-import { bestUtility, leastVariance, type VariancePortfolio } from './markowitz.js';
-import { checkMoments, type Moments } from './moments.js';
+import { buildMarket, withTarget, type Constraints } from '../problem/problem.js';
+import { bestUtility, leastVariance, type VariancePortfolio } from './mean-variance.js';
+import { checkMoments, type Moments } from '../problem/check-moments.js';
 
 const MOST_SOLVES = 200;
 /** A sum below this share of its terms is zero but for rounding. */

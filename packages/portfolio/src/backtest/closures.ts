@@ -1,9 +1,9 @@
 // An asset whose market is closed cannot be traded, so its weight stays as it has drifted.
 import { closedOn, InputError, sum, type Panel } from '@factorlab/core';
-import { buildMarket, type Constraints } from './constraints.js';
-import { linear } from './program.js';
-import { solve } from './solver.js';
-import { byId, type Weights } from './weights.js';
+import { buildMarket, type Constraints } from '../problem/problem.js';
+import { linear } from '../solvers/quadratic-program.js';
+import { solve } from '../solvers/active-set/active-set.js';
+import { byId, type Weights } from '../problem/weights.js';
 
 /** The weight at which each closed member of the last section stays. A first purchase waits for its markets to open. */
 function frozenWeights(past: Panel, held: Weights): Map<string, number> {

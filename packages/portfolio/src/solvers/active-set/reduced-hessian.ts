@@ -1,7 +1,7 @@
 import { dot } from '@factorlab/core';
-import type { Objective } from './program.js';
+import type { Objective } from '../quadratic-program.js';
 import type { Tableau } from './tableau.js';
-import { Triangle } from './triangle.js';
+import { Triangle } from './updatable-cholesky.js';
 
 /** A variable adds no curvature of its own if less than this share is left once the free ones have hedged it. */
 const FLAT = 1e-9;

@@ -1,6 +1,6 @@
 import { InputError, quoteNames, sum } from '@factorlab/core';
 import { z } from 'zod';
-import { constraintSettings } from './settings.js';
+import { constraintSettings } from '../settings.js';
 
 const limit = z.strictObject({
   /** What an error message calls it. */

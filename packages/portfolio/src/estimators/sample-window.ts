@@ -1,7 +1,7 @@
 import { closedOn, dot, InputError, mean, memberIds, parseSettings, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
-import { checkAssetCount } from './moments.js';
-import { estimatorSettings } from './settings.js';
+import { checkAssetCount } from '../problem/check-moments.js';
+import { estimatorSettings } from '../settings.js';
 
 export type EstimatorOptions = z.input<typeof estimatorSettings>;
 

@@ -15,10 +15,10 @@ import {
   type Panel,
   type CrossSection,
 } from '@factorlab/core';
-import { cholesky, solveFactored } from './cholesky.js';
-import { tooLittleHistory, windowStart, type EstimatorOptions } from './history.js';
-import { checkAssetCount } from './moments.js';
-import { estimatorSettings } from './settings.js';
+import { cholesky, solveFactored } from '../cholesky.js';
+import { tooLittleHistory, windowStart, type EstimatorOptions } from './sample-window.js';
+import { checkAssetCount } from '../problem/check-moments.js';
+import { estimatorSettings } from '../settings.js';
 
 /** How many periods' worth of weight the typical specific variance has against an asset's own. */
 const PRIOR_PERIODS = 6;

@@ -1,5 +1,5 @@
 import { dot, sum } from '@factorlab/core';
-import type { Region } from './program.js';
+import type { Region } from '../quadratic-program.js';
 
 /** An entry that cancels to less than this share of its terms is rounding, and becomes zero. */
 const CANCELLED = 1e-14;
