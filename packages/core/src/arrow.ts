@@ -34,7 +34,7 @@ function byAsset(ids: readonly string[], matrix: Float64Array): Column[] {
 
 /**
  * A long table: `id`, `date`, `ret`, the characteristics, `asset_size` if there are sizes, and `in_universe`. That is
- * 0 on a row that only carries a return. Returns that were read as excess are named `ret_exc`. NaN is a gap. `readPanel` in `@factorlab/data` takes it back.
+ * 0 on a row that only carries a return. Returns that were read as excess are named `ret_exc`. NaN is missing. `readPanel` in `@factorlab/data` takes it back.
  */
 export function panelToArrow(panel: Panel & { source?: object }): Table {
   const { assets, dates, characteristics, sections, returns, source = {} } = panel;

@@ -2,7 +2,7 @@ import { Random, sum } from '@factorlab/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { certify } from '../src/solvers/duality-gap.js';
-import { buildMarket } from '../src/problem/problem.js';
+import { buildProblem } from '../src/problem/problem.js';
 import {
   efficientFrontier,
   InputError,
@@ -222,9 +222,9 @@ describe('wrong inputs', () => {
 
 test('the certificate withholds an answer that is a little off, whatever prices come with it', () => {
   const moments = checkMoments(pair);
-  const { region, gain } = buildMarket(moments.ids, moments.mean, {});
+  const { feasibleSet, linearTerm } = buildProblem(moments.ids, moments.mean, {});
   const check = (a: number, b: number, price: number) =>
-    certify(region, { ...moments, gain, gamma: 2 }, Float64Array.of(a, b), Float64Array.of(price));
+    certify(feasibleSet, { ...moments, linearTerm, gamma: 2 }, Float64Array.of(a, b), Float64Array.of(price));
   const best = 0.009 / 0.038;
   const price = 0.02 - 2 * (0.04 * best + 0.006 * (1 - best));
   expect(check(best, 1 - best, price)).toBeLessThan(1e-16);

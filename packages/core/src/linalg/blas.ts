@@ -27,11 +27,11 @@ export function matVec(matrix: Float64Array, x: Float64Array): Float64Array {
 
 export function transpose(matrix: Float64Array, rows: number): Float64Array {
   const columns = matrix.length / rows;
-  const flipped = new Float64Array(matrix.length);
+  const transposed = new Float64Array(matrix.length);
   for (let i = 0; i < rows; i++) {
-    for (let j = 0; j < columns; j++) flipped[j * rows + i] = matrix[i * columns + j];
+    for (let j = 0; j < columns; j++) transposed[j * rows + i] = matrix[i * columns + j];
   }
-  return flipped;
+  return transposed;
 }
 
 /** A A', exactly symmetric: the inner products of every pair of rows. */

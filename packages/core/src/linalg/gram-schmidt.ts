@@ -14,8 +14,8 @@ export interface RowSpan {
 export function pivotedGramSchmidt(matrix: Float64Array, rows: number, tolerance: number): RowSpan {
   const columns = matrix.length / rows;
   const copy = matrix.slice();
-  const rest = Array.from({ length: rows }, (_, i) => copy.subarray(i * columns, (i + 1) * columns));
-  const squares = Float64Array.from(rest, (row) => dot(row, row));
+  const residuals = Array.from({ length: rows }, (_, i) => copy.subarray(i * columns, (i + 1) * columns));
+  const squares = Float64Array.from(residuals, (row) => dot(row, row));
   const floor = tolerance ** 2 * squares.reduce((a, b) => Math.max(a, b), 0);
   const basis = new Float64Array(Math.min(rows, columns) * columns);
   const pivots: number[] = [];
@@ -23,8 +23,8 @@ export function pivotedGramSchmidt(matrix: Float64Array, rows: number, tolerance
   while (pivots.length < Math.min(rows, columns)) {
     const pivot = squares.reduce((best, square, i) => (square > squares[best] ? i : best), 0);
     if (!(squares[pivot] > floor)) break;
-    const row = rest[pivot];
-    // A second sweep restores the orthogonality that cancellation took.
+    const row = residuals[pivot];
+    // Reorthogonalisation: a second pass restores the orthogonality lost to cancellation.
     for (let from = 0; from < pivots.length * columns; from += columns) {
       axpy(row, -dot(row, basis, columns, 0, from), basis, from);
     }
@@ -32,7 +32,7 @@ export function pivotedGramSchmidt(matrix: Float64Array, rows: number, tolerance
     axpy(unit, 1 / Math.sqrt(dot(row, row)), row);
     pivots.push(pivot);
     squares[pivot] = 0;
-    rest.forEach((other, i) => {
+    residuals.forEach((other, i) => {
       if (squares[i] <= floor) return;
       axpy(other, -dot(other, unit), unit);
       squares[i] = dot(other, other);

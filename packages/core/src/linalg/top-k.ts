@@ -1,3 +1,4 @@
+/** A judgement: more bins return fewer extra entries, and take longer to scan. */
 const BINS = 2048;
 
 /**

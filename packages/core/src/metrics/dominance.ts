@@ -17,7 +17,7 @@ function shareAtLeast(first: Float64Array, second: Float64Array): number {
   return holds.length / first.length;
 }
 
-function runningTotal(values: Float64Array): Float64Array {
+function cumulativeSum(values: Float64Array): Float64Array {
   let total = 0;
   return values.map((value) => (total += value));
 }
@@ -34,7 +34,7 @@ export function dominance(first: ArrayLike<number>, second: ArrayLike<number>): 
   return {
     pathwise: shareAtLeast(a, b),
     firstOrder: shareAtLeast(sortedA, sortedB),
-    secondOrder: shareAtLeast(runningTotal(sortedA), runningTotal(sortedB)),
+    secondOrder: shareAtLeast(cumulativeSum(sortedA), cumulativeSum(sortedB)),
   };
 }
 

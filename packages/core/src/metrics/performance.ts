@@ -33,17 +33,17 @@ export interface Performance {
 
 /** Log wealth after each period. A loss of 100% or more is final. */
 function logWealth(returns: Float64Array): Float64Array {
-  let level = 0;
-  return returns.map((value) => (level += Math.log1p(Math.max(value, -1))));
+  let logValue = 0;
+  return returns.map((value) => (logValue += Math.log1p(Math.max(value, -1))));
 }
 
 /** The largest fall from a peak of wealth, as a positive share of it. The initial wealth is the first peak. */
 export function maxDrawdown(returns: ArrayLike<number>): number {
   let peak = 0;
   let deepest = 0;
-  for (const level of logWealth(checkedReturns(returns))) {
-    peak = Math.max(peak, level);
-    deepest = Math.min(deepest, level - peak);
+  for (const logValue of logWealth(checkedReturns(returns))) {
+    peak = Math.max(peak, logValue);
+    deepest = Math.min(deepest, logValue - peak);
   }
   return 0 - Math.expm1(deepest);
 }
@@ -56,23 +56,23 @@ export function performance(returns: ArrayLike<number>, periodsPerYear: number):
 
   const annualise = (ratio: number) => finiteOrNull(ratio * Math.sqrt(periodsPerYear));
 
-  const centre = mean(series);
+  const average = mean(series);
   const volatility = volatilityOf(series);
-  const varianceError = standardError(series.map((value) => (value - centre) ** 2)) ?? NaN;
+  const varianceError = standardError(series.map((value) => (value - average) ** 2)) ?? NaN;
   const { sharpe, influence } = sharpeInfluence(series);
   const downside = Math.sqrt(mean(series.map((value) => Math.min(value, 0) ** 2)));
   const annualReturn = Math.expm1((logWealth(series)[periods - 1] * periodsPerYear) / periods);
   const drawdown = maxDrawdown(series);
   return {
     periods,
-    mean: centre,
+    mean: average,
     meanStandardError: finiteOrNull(volatility / Math.sqrt(periods)),
     volatility: finiteOrNull(volatility),
     // Two returns lie equally far from their mean, so they say nothing about this error.
     volatilityStandardError: periods > 2 ? finiteOrNull(varianceError / (2 * volatility)) : null,
     sharpe: annualise(sharpe),
     sharpeStandardError: annualise(standardError(influence) ?? NaN),
-    sortino: annualise(centre / downside),
+    sortino: annualise(average / downside),
     calmar: finiteOrNull(annualReturn / drawdown),
     maxDrawdown: drawdown,
     valueAtRisk: valueAtRisk(series),

@@ -3,7 +3,7 @@ import { transpose } from '../linalg/blas.js';
 import { mean, quantile } from '../stats/descriptive.js';
 
 export interface ForecastScores {
-  /** E|X - y| - E|X - X'| / 2, per asset (divided by the root of their number). It judges location and spread. */
+  /** E|X - y| - E|X - X'| / 2, per asset (divided by the root of their number). It judges location and dispersion. */
   energy: number;
   /** The mean over pairs of assets of (sqrt|y_i - y_j| - E sqrt|X_i - X_j|)^2. It judges their dependence. */
   variogram: number | null;
@@ -11,12 +11,13 @@ export interface ForecastScores {
   coverage: number;
 }
 
-const MOST_OFFSETS = 100;
+/** Pairs for each item. A judgement, which trades sampling error for a cost that is linear in the count. */
+const MAX_OFFSETS = 100;
 
-/** The mean of `measure` over pairs of `count` things: over all pairs, or an even spread of them if there are many. */
+/** The mean of `measure` over pairs of `count` things: over all pairs, or an evenly spaced subset if there are many. */
 function meanOverPairs(count: number, measure: (i: number, j: number) => number): number {
   const half = Math.floor(count / 2);
-  const offsets = Math.min(half, MOST_OFFSETS);
+  const offsets = Math.min(half, MAX_OFFSETS);
   let [total, pairs] = [0, 0];
   for (let step = 0; step < offsets; step++) {
     const offset = 1 + Math.floor(((step + 0.5) * half) / offsets);
@@ -34,7 +35,7 @@ function distance(a: Float64Array, b: Float64Array): number {
   return Math.sqrt(squares);
 }
 
-function meanRootGap(a: Float64Array, b: Float64Array): number {
+function meanRootDifference(a: Float64Array, b: Float64Array): number {
   let total = 0;
   for (let i = 0; i < a.length; i++) total += Math.sqrt(Math.abs(a[i] - b[i]));
   return total / a.length;
@@ -52,12 +53,12 @@ export function scoreScenarios(scenarios: Float64Array, outcome: Float64Array): 
   );
   const y = Float64Array.from(known, (i) => outcome[i]);
 
-  const miss = mean(byDraw.map((x) => distance(x, y)));
-  const spread = meanOverPairs(draws, (a, b) => distance(byDraw[a], byDraw[b]));
+  const error = mean(byDraw.map((x) => distance(x, y)));
+  const dispersion = meanOverPairs(draws, (a, b) => distance(byDraw[a], byDraw[b]));
   const ofPair = (i: number, j: number) =>
-    (Math.sqrt(Math.abs(y[i] - y[j])) - meanRootGap(byAsset[i], byAsset[j])) ** 2;
+    (Math.sqrt(Math.abs(y[i] - y[j])) - meanRootDifference(byAsset[i], byAsset[j])) ** 2;
   return {
-    energy: (miss - spread / 2) / Math.sqrt(y.length),
+    energy: (error - dispersion / 2) / Math.sqrt(y.length),
     variogram: y.length > 1 ? meanOverPairs(y.length, ofPair) : null,
     coverage: mean(byAsset.map((x, i) => Number(y[i] >= quantile(x, 0.05) && y[i] <= quantile(x, 0.95)))),
   };

@@ -20,8 +20,8 @@ export function checkPeriodsPerYear(periodsPerYear: number): void {
 
 /** The standard deviation. It is exactly 0 for a constant series, whose mean may carry a rounding error. */
 export function volatilityOf(returns: Float64Array): number {
-  const spread = standardDeviation(returns);
-  return spread <= 1e-12 * Math.abs(mean(returns)) ? 0 : spread;
+  const std = standardDeviation(returns);
+  return std <= 1e-12 * Math.abs(mean(returns)) ? 0 : std;
 }
 
 /**
@@ -29,10 +29,10 @@ export function volatilityOf(returns: Float64Array): number {
  * influences, so they give its standard error whatever the skew and kurtosis.
  */
 export function sharpeInfluence(returns: Float64Array): { sharpe: number; influence: Float64Array } {
-  const [centre, spread] = [mean(returns), volatilityOf(returns)];
-  const sharpe = centre / spread;
+  const [average, std] = [mean(returns), volatilityOf(returns)];
+  const sharpe = average / std;
   const influence = returns.map((value) => {
-    const score = (value - centre) / spread;
+    const score = (value - average) / std;
     return score - (sharpe / 2) * (score ** 2 - 1);
   });
   return { sharpe, influence };

@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 /** Matches the name of a file that `writeFileAtomic` had not finished when its process was killed. */
 export const PARTIAL_FILE = /\.[\da-f-]{36}\.partial$/;
 
-const NO_ROOM: Record<string, string> = {
+const NO_SPACE: Record<string, string> = {
   ENOSPC: 'The disk is full',
   EDQUOT: 'The disk quota is used up',
   EFBIG: 'A limit on the size of files is reached',
@@ -26,7 +26,7 @@ export async function writeFileAtomic(
     await rename(partial, path);
   } catch (cause) {
     await rm(partial, { force: true }).catch(() => undefined);
-    const problem = NO_ROOM[(cause as NodeJS.ErrnoException).code ?? ''];
+    const problem = NO_SPACE[(cause as NodeJS.ErrnoException).code ?? ''];
     if (!problem) throw cause;
     const remedy = 'Make room and try again: finished work is kept.';
     throw new Error(`${problem}, so ${JSON.stringify(path)} cannot be written. ${remedy}`, { cause });

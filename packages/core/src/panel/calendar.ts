@@ -11,8 +11,8 @@ export const DAY = 86_400_000;
 /** No market holiday lasts this many days. The longest, at the lunar new year in Taiwan, leave 13 between two closes. */
 export const MAX_CLOSURE_DAYS = 14;
 
-/** Each usual frequency, and the range of its median spacing in days. */
-const USUAL = [
+/** Each regular frequency, and the range of its median spacing in days. */
+const FREQUENCIES = [
   { name: 'daily', periodsPerYear: 252, spacing: [0.9, 3] },
   { name: 'weekly', periodsPerYear: 52, spacing: [6, 8] },
   { name: 'monthly', periodsPerYear: 12, spacing: [27, 35] },
@@ -57,10 +57,10 @@ export function inferFrequency(dates: readonly string[]): Frequency {
   const spacings = times.slice(1).map((time, t) => (time - times[t]) / DAY);
   const median = quantile(spacings, 0.5);
   const days = times.map((time) => time / DAY);
-  const usual = USUAL.find(({ spacing }) => median >= spacing[0] && median <= spacing[1]);
-  if (usual?.name === 'daily')
+  const regular = FREQUENCIES.find(({ spacing }) => median >= spacing[0] && median <= spacing[1]);
+  if (regular?.name === 'daily')
     return { name: 'daily', periodsPerYear: tradingDaysPerYear([...new Set(days.map(Math.floor))]) };
-  if (usual) return { name: usual.name, periodsPerYear: usual.periodsPerYear };
+  if (regular) return { name: regular.name, periodsPerYear: regular.periodsPerYear };
   return { name: 'irregular', periodsPerYear: median < 1 ? barsPerYear(days, median) : 365.25 / median };
 }
 
@@ -72,7 +72,7 @@ export function frequencyOf(data: { dates: readonly string[]; periodsPerYear?: n
 
 /** The date one period before the first of these. */
 export function precedingDate(dates: readonly string[]): string {
-  const { name, periodsPerYear } = dates.length > 1 ? inferFrequency(dates) : USUAL[2];
+  const { name, periodsPerYear } = dates.length > 1 ? inferFrequency(dates) : FREQUENCIES[2];
   const date = new Date(dates[0]);
   if (name === 'irregular' || periodsPerYear > 12) {
     const afterWeekend = periodsPerYear === 252 && date.getUTCDay() === 1;

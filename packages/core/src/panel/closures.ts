@@ -1,4 +1,4 @@
-// Market holidays. An asset whose returns stopped only days ago is closed, not delisted. No later date has a say.
+// Market holidays. An asset whose returns stopped only days ago is closed, not delisted. No later date is read.
 import { DAY, MAX_CLOSURE_DAYS } from './calendar.js';
 import { selectRows, type Panel, type CrossSection } from './panel.js';
 

@@ -4,9 +4,9 @@ import { InputError, quoteNames } from '../errors.js';
 export interface CrossSection {
   /** Positions in `Panel.assets`, ascending. */
   members: Int32Array;
-  /** Members x characteristics, row-major. NaN is a gap. */
+  /** Members x characteristics, row-major. NaN is missing. */
   values: Float32Array;
-  /** Each member's market value, or a stand-in for it. NaN is a gap. */
+  /** Each member's market value, or a stand-in for it. NaN is missing. */
   size?: Float64Array;
 }
 
@@ -23,7 +23,7 @@ export interface Panel {
   /** One for each date. It is empty on a date for which only returns are known. */
   sections: readonly CrossSection[];
   /**
-   * `returns[t][asset]` is earned over the period that ends on `dates[t]`. NaN is a gap.
+   * `returns[t][asset]` is earned over the period that ends on `dates[t]`. NaN is missing.
    * Screens never remove a return, so a crash out of the universe still counts.
    */
   returns: readonly Float64Array[];
@@ -55,7 +55,7 @@ export function memberIds(panel: Panel, t: number): string[] {
   return Array.from(panel.sections[t].members, (asset) => panel.assets[asset]);
 }
 
-/** What each member of `sections[t]` earned over the following period. NaN is a gap. */
+/** What each member of `sections[t]` earned over the following period. NaN is missing. */
 export function nextReturns(panel: Panel, t: number): Float64Array {
   return Float64Array.from(panel.sections[t].members, (asset) => panel.returns[t + 1][asset]);
 }

@@ -3,13 +3,13 @@ import { pivotedGramSchmidt } from '../linalg/gram-schmidt.js';
 
 export interface LeastSquares {
   coefficients: Float64Array;
-  /** Orthonormal rows that span the observations. Slopes fit as well exactly if they agree along these. */
+  /** Orthonormal rows that span the observations. Coefficients give the same fit if they agree along these. */
   basis: Float64Array;
 }
 
 /**
  * Minimises |y - X b|^2 + penalty |b|^2, where X has a row for each entry of y. With no penalty, it gives the
- * shortest of the best fits, which is the ridgeless estimator. X may have any shape and any rank, and X'X is
+ * minimum-norm solution, which is the ridgeless estimator. X may have any shape and any rank, and X'X is
  * never formed. A direction shorter than `tolerance` times the longest row counts as rounding error.
  */
 export function ridge(x: Float64Array, y: Float64Array, penalty = 0, tolerance = 1e-12): LeastSquares {
@@ -26,11 +26,11 @@ export function ridge(x: Float64Array, y: Float64Array, penalty = 0, tolerance =
   }
   const target = new Float64Array(height);
   target.set(y);
-  return { coefficients: matTVec(basis, backSubstitute(regressors, target), columns), basis };
+  return { coefficients: matTVec(basis, solveByQr(regressors, target), columns), basis };
 }
 
 /** Least squares by QR, on regressors that are independent and stored one to a row. */
-function backSubstitute(regressors: Float64Array, target: Float64Array): Float64Array {
+function solveByQr(regressors: Float64Array, target: Float64Array): Float64Array {
   const height = target.length;
   const coefficients = new Float64Array(regressors.length / height);
   if (coefficients.length === 0) return coefficients;

@@ -10,9 +10,9 @@ export function mean(values: ArrayLike<number>): number {
 
 /** The sample standard deviation, with divisor n - 1. */
 export function standardDeviation(values: ArrayLike<number>): number {
-  const centre = mean(values);
+  const average = mean(values);
   let squares = 0;
-  for (let i = 0; i < values.length; i++) squares += (values[i] - centre) ** 2;
+  for (let i = 0; i < values.length; i++) squares += (values[i] - average) ** 2;
   return Math.sqrt(squares / (values.length - 1));
 }
 

@@ -1,4 +1,4 @@
-/** Holm's adjustment, which keeps the chance of any false rejection in a family of tests within their level. */
+/** Holm's step-down adjustment of p-values, which controls the family-wise error rate. */
 export function holm(pValues: readonly number[]): number[] {
   const adjusted = pValues.map(() => 0);
   let highest = 0;

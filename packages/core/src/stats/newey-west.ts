@@ -8,11 +8,11 @@ export function neweyWestLags(periods: number): number {
  * of a squared moving sum, so the cost does not grow with `lags` times the periods.
  */
 export function neweyWest(influence: Float64Array, lags: number): number {
-  let run = 0;
+  let movingSum = 0;
   let squares = 0;
   for (let t = 0; t < influence.length + lags; t++) {
-    run += (influence[t] ?? 0) - (influence[t - lags - 1] ?? 0);
-    squares += run ** 2;
+    movingSum += (influence[t] ?? 0) - (influence[t - lags - 1] ?? 0);
+    squares += movingSum ** 2;
   }
   return Math.sqrt(squares / (lags + 1));
 }

@@ -28,19 +28,20 @@ export interface SharpeComparison {
   interval: [number, number] | null;
 }
 
-const FEWEST_BLOCKS = 4;
+/** A judgement: with fewer blocks there are too few distinct resamples for a p-value. */
+const MIN_BLOCKS = 4;
 
 /** The difference in Sharpe ratio, and its standard error from the blocks that start every `stride` periods. */
 function sharpeDifference(first: Float64Array, second: Float64Array, blockLength: number, stride: number) {
   const [a, b] = [sharpeInfluence(first), sharpeInfluence(second)];
   const periods = first.length;
   const influence = a.influence.map((value, t) => value - b.influence[t]);
-  const centre = mean(influence);
+  const average = mean(influence);
   let squares = 0;
   for (let start = 0; start < periods; start += stride) {
     const end = stride === 1 ? start + blockLength : Math.min(start + blockLength, periods);
     let total = 0;
-    for (let t = start; t < end; t++) total += influence[t % periods] - centre;
+    for (let t = start; t < end; t++) total += influence[t % periods] - average;
     squares += total ** 2;
   }
   return { difference: a.sharpe - b.sharpe, error: Math.sqrt((squares * stride) / blockLength) / periods };
@@ -69,7 +70,7 @@ export function compareSharpe(
   const scale = Math.sqrt(periodsPerYear);
   const observed = sharpeDifference(a, b, blockLength, 1);
   const difference = finiteOrNull(observed.difference * scale);
-  if (difference === null || periods < FEWEST_BLOCKS * Math.max(blockLength, 2)) {
+  if (difference === null || periods < MIN_BLOCKS * Math.max(blockLength, 2)) {
     return { difference, standardError: null, pValue: null, interval: null };
   }
   // One series is a multiple of the other, and what differs is rounding.

@@ -1,8 +1,8 @@
 // An asset whose market is closed cannot be traded, so its weight stays as it has drifted.
 import { closedOn, InputError, sum, type Panel } from '@factorlab/core';
-import { buildMarket, type Constraints } from '../problem/problem.js';
-import { linear } from '../solvers/quadratic-program.js';
-import { solve } from '../solvers/active-set/active-set.js';
+import { buildProblem, type Constraints } from '../problem/problem.js';
+import { linearObjective } from '../solvers/quadratic-program.js';
+import { solveActiveSet } from '../solvers/active-set/active-set.js';
 import { byId, type Weights } from '../problem/weights.js';
 
 /** The weight at which each closed member of the last section stays. A first purchase waits for its markets to open. */
@@ -30,8 +30,8 @@ export function leaveClosed(past: Panel, held: Weights, chosen: Weights): Weight
 
 function isFeasible(ids: readonly string[], mean: Float64Array, constraints: Constraints): boolean {
   try {
-    const { region } = buildMarket(ids, mean, constraints);
-    solve(region, linear(new Float64Array(region.asset.length), ids.length));
+    const { feasibleSet } = buildProblem(ids, mean, constraints);
+    solveActiveSet(feasibleSet, linearObjective(new Float64Array(feasibleSet.asset.length), ids.length));
     return true;
   } catch (error) {
     if (error instanceof InputError) return false;

@@ -20,7 +20,7 @@ import { tooLittleHistory, windowStart, type EstimatorOptions } from './sample-w
 import { checkAssetCount } from '../problem/check-moments.js';
 import { estimatorSettings } from '../settings.js';
 
-/** How many periods' worth of weight the typical specific variance has against an asset's own. */
+/** The prior weight, in periods, of the average specific variance. A judgement: more is steadier, and more biased. */
 const PRIOR_PERIODS = 6;
 
 interface Regression {
@@ -99,9 +99,9 @@ function regress(past: Panel, t: number): Regression | undefined {
   // Ridge leaves the squares of the fit and the residuals short of those of the returns. The residuals make that up.
   const fitted = matVec(design, factorReturns);
   const residuals = returns.map((value, i) => value - fitted[i]);
-  const stretch = 1 + (Math.max(0, (2 * dot(residuals, fitted)) / dot(residuals, residuals)) || 0);
+  const inflation = 1 + (Math.max(0, (2 * dot(residuals, fitted)) / dot(residuals, residuals)) || 0);
   const squaredResiduals = new Map(
-    known.map((i, row) => [section.members[i], stretch * residuals[row] ** 2]),
+    known.map((i, row) => [section.members[i], inflation * residuals[row] ** 2]),
   );
   return { factorReturns, squaredResiduals };
 }
@@ -110,10 +110,11 @@ function regress(past: Panel, t: number): Regression | undefined {
 function premia(regressions: Regression[]): Float64Array {
   const series = (k: number) => regressions.map(({ factorReturns }) => factorReturns[k]);
   const means = regressions[0].factorReturns.map((_, k) => mean(series(k)));
-  const noise = means.map((centre, k) => mean(series(k).map((value) => (value - centre) ** 2)));
-  const slopes = means.subarray(1);
-  const kept = Math.max(0, 1 - sum(noise.subarray(1)) / (regressions.length - 1) / dot(slopes, slopes)) || 0;
-  return means.map((centre, k) => (k === 0 ? centre : kept * centre));
+  const noise = means.map((average, k) => mean(series(k).map((value) => (value - average) ** 2)));
+  const styleMeans = means.subarray(1);
+  const kept =
+    Math.max(0, 1 - sum(noise.subarray(1)) / (regressions.length - 1) / dot(styleMeans, styleMeans)) || 0;
+  return means.map((average, k) => (k === 0 ? average : kept * average));
 }
 
 function specificVariances({ members }: CrossSection, regressions: Regression[]): number[] {

@@ -36,7 +36,7 @@ export function sampleMoments(sample: Sample): Required<Distribution> {
 
 /** The sample mean, and the covariance (1 - `intensity`) S + `intensity` (tr S / N) I. */
 export function shrinkage(sample: Sample, options: Pick<EstimatorOptions, 'intensity'> = {}): Distribution {
-  return towardsIdentity(sampleMoments(sample), parseSettings(estimatorSettings, options).intensity);
+  return shrinkToIdentity(sampleMoments(sample), parseSettings(estimatorSettings, options).intensity);
 }
 
 /** `shrinkage` with the intensity that Ledoit and Wolf (2004) estimate. As in their paper, S has divisor T. */
@@ -47,14 +47,14 @@ export function ledoitWolf(sample: Sample): Distribution & { intensity: number }
   const covariance = moments.covariance.map((entry) => (entry * (periods - 1)) / periods);
   let fourthPowers = 0;
   for (let t = 0; t < periods; t++) {
-    const deviations = moments.mean.map((centre, i) => moments.scenarios[t * n + i] - centre);
+    const deviations = moments.mean.map((average, i) => moments.scenarios[t * n + i] - average);
     fourthPowers += dot(deviations, deviations) ** 2;
   }
   const squares = dot(covariance, covariance);
   const noise = (fourthPowers / periods - squares) / periods;
   const distance = squares - trace(covariance, n) ** 2 / n;
   const intensity = distance > 0 ? Math.max(0, Math.min(1, noise / distance)) : 0;
-  return { ...towardsIdentity({ ...moments, covariance }, intensity), intensity };
+  return { ...shrinkToIdentity({ ...moments, covariance }, intensity), intensity };
 }
 
 /** Means shrunk towards their grand mean by the James-Stein rule, with the Ledoit-Wolf covariance. */
@@ -63,10 +63,10 @@ export function jamesStein(sample: Sample): Distribution & { intensity: number }
   const n = ids.length;
   const periods = sample.scenarios.length / n;
   const grand = mean(means);
-  // What all assets share moves the grand mean, not the spread about it.
+  // What all assets share moves the grand mean, not the dispersion about it.
   const noise = (trace(covariance, n) - sum(covariance) / n) / (n - 1) / periods;
-  const spread = sum(means.map((value) => (value - grand) ** 2));
-  const intensity = n > 3 && spread > 0 ? Math.max(0, Math.min(1, ((n - 3) * noise) / spread)) : 0;
+  const dispersion = sum(means.map((value) => (value - grand) ** 2));
+  const intensity = n > 3 && dispersion > 0 ? Math.max(0, Math.min(1, ((n - 3) * noise) / dispersion)) : 0;
   const shrunk = means.map((value) => value + intensity * (grand - value));
   return { ids, mean: shrunk, covariance: ledoitWolf(sample).covariance, intensity };
 }
@@ -86,11 +86,11 @@ export function exponential(sample: Sample, options: Pick<EstimatorOptions, 'hal
   const deviations = new Float64Array(returns.length);
   const means = Float64Array.from(ids, (_, i) => {
     const series = weights.map((_, t) => returns[t * ids.length + i]);
-    const centre = dot(weights, series);
+    const average = dot(weights, series);
     series.forEach((value, t) => {
-      deviations[i * periods + t] = (value - centre) * Math.sqrt(weights[t] / unbiased);
+      deviations[i * periods + t] = (value - average) * Math.sqrt(weights[t] / unbiased);
     });
-    return centre;
+    return average;
   });
   return { ids, mean: means, covariance: gram(deviations, ids.length) };
 }
@@ -101,7 +101,7 @@ function trace(matrix: Float64Array, n: number): number {
   return total;
 }
 
-function towardsIdentity({ ids, mean, covariance }: Distribution, intensity: number): Distribution {
+function shrinkToIdentity({ ids, mean, covariance }: Distribution, intensity: number): Distribution {
   const n = ids.length;
   const target = trace(covariance, n) / n;
   const shrunk = covariance.map((entry) => (1 - intensity) * entry);

@@ -5,7 +5,7 @@ import { estimatorSettings } from '../settings.js';
 
 export type EstimatorOptions = z.input<typeof estimatorSettings>;
 
-/** Returns with no gaps. */
+/** Returns, none of them missing. */
 export interface Sample {
   ids: readonly string[];
   /** Periods or draws x assets, row-major. Periods run from the oldest to the latest. */
@@ -28,7 +28,7 @@ export function tooLittleHistory(needed: number): InputError {
 
 /**
  * The window of returns of the assets that can be held on the last date. An asset with fewer than `minHistory` returns
- * in it is left out. The gaps of the others are bridged so as to keep each asset's own mean, beta and residual risk.
+ * in it is left out. Other missing returns are imputed so as to keep each asset's mean, beta and residual risk.
  */
 export function recentReturns(past: Panel, options: EstimatorOptions = {}): Sample {
   const settings = parseSettings(estimatorSettings, options);
@@ -64,8 +64,8 @@ export function recentReturns(past: Panel, options: EstimatorOptions = {}): Samp
   const scenarios = new Float64Array(rows.length * assets.length);
   for (let i = 0; i < assets.length; i++) {
     const series = new Float64Array(rows.map((row) => row[i]));
-    const whole = series.some(Number.isNaN) ? bridge(series, market) : series;
-    whole.forEach((value, t) => (scenarios[t * assets.length + i] = value));
+    const imputed = series.some(Number.isNaN) ? imputeByMarketBeta(series, market) : series;
+    imputed.forEach((value, t) => (scenarios[t * assets.length + i] = value));
   }
   return { ids: memberIds(past, last).filter((_, i) => enough[i]), scenarios };
 }
@@ -75,18 +75,18 @@ export function recentReturns(past: Panel, options: EstimatorOptions = {}): Samp
  * up to stand for the missing ones. Filling with the mean would make a new listing look calm and uncorrelated, and
  * pairwise covariances need not be semidefinite.
  */
-function bridge(series: Float64Array, market: Float64Array): Float64Array {
-  const isGap = (_: number, t: number) => Number.isNaN(series[t]);
+function imputeByMarketBeta(series: Float64Array, market: Float64Array): Float64Array {
+  const isMissing = (_: number, t: number) => Number.isNaN(series[t]);
   const isKnown = (_: number, t: number) => !Number.isNaN(series[t]);
-  const [own, alongside] = [series.filter(isKnown), market.filter(isKnown)];
-  const [ownMean, knownMean, gapMean] = [mean(own), mean(alongside), mean(market.filter(isGap))];
-  const moves = alongside.map((value) => value - knownMean);
+  const [own, knownMarket] = [series.filter(isKnown), market.filter(isKnown)];
+  const [ownMean, knownMean, missingMean] = [mean(own), mean(knownMarket), mean(market.filter(isMissing))];
+  const marketDeviations = knownMarket.map((value) => value - knownMean);
   const deviations = own.map((value) => value - ownMean);
-  const beta = dot(deviations, moves) / dot(moves, moves) || 0;
-  const stretch = Math.sqrt((series.length - 1) / (own.length - 1));
+  const beta = dot(deviations, marketDeviations) / dot(marketDeviations, marketDeviations) || 0;
+  const inflation = Math.sqrt((series.length - 1) / (own.length - 1));
   return series.map((value, t) => {
-    if (Number.isNaN(value)) return ownMean + beta * (market[t] - gapMean);
+    if (Number.isNaN(value)) return ownMean + beta * (market[t] - missingMean);
     const common = ownMean + beta * (market[t] - knownMean);
-    return common + stretch * (value - common);
+    return common + inflation * (value - common);
   });
 }

@@ -11,13 +11,13 @@ import {
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { checkFeasible, uncertified } from '../solvers/duality-gap.js';
-import { buildMarket, type Constraints } from '../problem/problem.js';
+import { buildProblem, type Constraints } from '../problem/problem.js';
 import { checkSample } from '../estimators/moments.js';
-import { describe, type Portfolio } from './result.js';
-import { linear } from '../solvers/quadratic-program.js';
+import { toPortfolio, type Portfolio } from './result.js';
+import { linearObjective } from '../solvers/quadratic-program.js';
 import { cvarSettings } from '../settings.js';
-import { METHODS, solveShortfall } from '../solvers/cvar-lp.js';
-import { solve } from '../solvers/active-set/active-set.js';
+import { HIGHS_METHODS, solveCvarProgram } from '../solvers/cvar-lp.js';
+import { solveActiveSet } from '../solvers/active-set/active-set.js';
 import { checkByAsset } from '../problem/weights.js';
 
 /** A `Distribution` or a `Sample`. Without `mean`, the scenarios' own mean is used. */
@@ -35,8 +35,8 @@ export interface CvarPortfolio extends Portfolio {
   valueAtRisk: number;
 }
 
-/** How large the optimality gap may be, as a share of the size of the riskiest asset's returns. */
-const OPTIMAL = 1e-8;
+/** The largest duality gap, as a share of the riskiest asset's mean absolute return: 100 times HiGHS's tolerances. */
+const OPTIMALITY_TOLERANCE = 1e-8;
 
 /** Maximises mean - `cvarAversion` x CVaR - costs over equally likely scenarios. */
 export async function meanCvar(outcomes: Outcomes, options: CvarOptions = {}): Promise<CvarPortfolio> {
@@ -65,41 +65,42 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
   const assets = ids.length;
   const draws = scenarios.length / assets;
   const byAsset = transpose(scenarios, draws);
-  const even = new Float64Array(draws).fill(1 / draws);
+  const uniform = new Float64Array(draws).fill(1 / draws);
   if (outcomes.mean) checkByAsset(ids, outcomes.mean, 'means');
-  const mean = outcomes.mean ? new Float64Array(outcomes.mean) : matVec(byAsset, even);
-  const market = buildMarket(ids, mean, options);
-  const { region } = market;
-  const gain = market.gain.map((value) => reward * value);
-  const bestLinear = (slope: Float64Array) => solve(region, linear(slope, assets));
+  const mean = outcomes.mean ? new Float64Array(outcomes.mean) : matVec(byAsset, uniform);
+  const problem = buildProblem(ids, mean, options);
+  const { feasibleSet } = problem;
+  const linearTerm = problem.linearTerm.map((value) => reward * value);
+  const maximiseLinear = (coefficients: Float64Array) =>
+    solveActiveSet(feasibleSet, linearObjective(coefficients, assets));
 
   // HiGHS has absolute tolerances, so it is given returns and an objective of about 1.
-  const sizes = matVec(byAsset.map(Math.abs), even).filter((size) => size > 0);
+  const sizes = matVec(byAsset.map(Math.abs), uniform).filter((size) => size > 0);
   const unit = quantile(sizes, 0.1) || 1;
   const total = reward + aversion;
   const tail = (1 - cvarLevel) * draws;
   const scaled = {
-    gain: gain.map((value) => value / unit / total),
+    linearTerm: linearTerm.map((value) => value / unit / total),
     aversion: aversion / total,
     scenarios: scenarios.map((value) => value / unit),
     assets,
     tail,
   };
-  const start = bestLinear(gain).x;
-  const scale = Math.max(total * Math.max(unit, ...sizes), ...gain.map(Math.abs));
+  const start = maximiseLinear(linearTerm).x;
+  const scale = Math.max(total * Math.max(unit, ...sizes), ...linearTerm.map(Math.abs));
 
-  // CVaR is the worst mean loss under any odds that put at most 1 / tail on a scenario. So one such set of odds gives
-  // a linear objective that lies above the true one, and our own solver finds its maximum.
-  function certified({ x, prices }: { x: Float64Array; prices: Float64Array }): CvarPortfolio {
-    checkFeasible(region, x);
-    const portfolio = describe(market, mean, x);
+  // CVaR's dual form is the worst mean loss over its risk envelope: all probabilities of at most 1 / tail. So any
+  // point of the envelope gives a linear objective above the true one, whose maximum bounds the optimum.
+  function certified({ x, duals }: { x: Float64Array; duals: Float64Array }): CvarPortfolio {
+    checkFeasible(feasibleSet, x);
+    const portfolio = toPortfolio(problem, mean, x);
     const returns = matVec(scenarios, portfolio.weights);
     const cvar = expectedShortfall(returns, cvarLevel);
-    const stressed = matVec(byAsset, asOdds(prices, 1 / tail));
-    const slope = gain.map((value, j) => value + aversion * stressed[region.asset[j]]);
-    const ceiling = bestLinear(slope);
-    const gap = dot(slope, ceiling.x) + ceiling.gap - (dot(gain, x) - aversion * cvar);
-    if (!(gap <= OPTIMAL * scale * sum(x.map(Math.abs))))
+    const stressed = matVec(byAsset, toRiskEnvelope(duals, 1 / tail));
+    const coefficients = linearTerm.map((value, j) => value + aversion * stressed[feasibleSet.asset[j]]);
+    const upperBound = maximiseLinear(coefficients);
+    const gap = dot(coefficients, upperBound.x) + upperBound.gap - (dot(linearTerm, x) - aversion * cvar);
+    if (!(gap <= OPTIMALITY_TOLERANCE * scale * sum(x.map(Math.abs))))
       throw uncertified(`it may be ${gap} short of optimal`);
     return {
       ...portfolio,
@@ -111,9 +112,9 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
   }
 
   let failure: unknown;
-  for (const method of METHODS) {
+  for (const method of HIGHS_METHODS) {
     try {
-      return certified(await solveShortfall(region, scaled, start, method));
+      return certified(await solveCvarProgram(feasibleSet, scaled, start, method));
     } catch (error) {
       failure ??= error;
     }
@@ -121,11 +122,11 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
   throw failure;
 }
 
-/** Probabilities in proportion to the prices, nudged so that none is negative or above `most`. */
-function asOdds(prices: Float64Array, most: number): Float64Array {
-  const positive = prices.map((price) => Math.max(price, 0));
+/** Probabilities in proportion to the duals, adjusted so that none is negative or above `cap`. */
+function toRiskEnvelope(duals: Float64Array, cap: number): Float64Array {
+  const positive = duals.map((dual) => Math.max(dual, 0));
   const total = sum(positive) || 1;
-  const capped = positive.map((price) => Math.min(price / total, most));
-  const share = (1 - sum(capped)) / (most * prices.length - sum(capped));
-  return capped.map((odds) => odds + share * (most - odds));
+  const capped = positive.map((dual) => Math.min(dual / total, cap));
+  const share = (1 - sum(capped)) / (cap * duals.length - sum(capped));
+  return capped.map((probability) => probability + share * (cap - probability));
 }

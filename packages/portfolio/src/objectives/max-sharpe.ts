@@ -1,14 +1,15 @@
 import { dot, InputError } from '@factorlab/core';
 
-import { buildMarket, withTarget, type Constraints } from '../problem/problem.js';
-import { bestUtility, leastVariance, type VariancePortfolio } from './mean-variance.js';
+import { buildProblem, withTarget, type Constraints } from '../problem/problem.js';
+import { maximiseUtility, minimiseVariance, type VariancePortfolio } from './mean-variance.js';
 import { checkMoments, type Moments } from '../problem/check-moments.js';
 
-const MOST_SOLVES = 200;
+// These are judgements. They trade refusing a nearly riskless problem against reporting a ratio made of rounding.
+const MAX_SOLVES = 200;
 /** A sum below this share of its terms is zero but for rounding. */
-const ROUNDING = 1e-14;
+const ROUNDING_TOLERANCE = 1e-14;
 /** A volatility below this share of the risks that were hedged, or of the mean, is none. */
-const RISKLESS = 1e-6;
+const RISKLESS_TOLERANCE = 1e-6;
 
 const net = ({ mean, cost }: VariancePortfolio) => mean - cost;
 
@@ -21,44 +22,44 @@ const net = ({ mean, cost }: VariancePortfolio) => mean - cost;
  */
 export function maxSharpe(distribution: Moments, options: Constraints = {}): VariancePortfolio {
   const moments = checkMoments(distribution);
-  const market = buildMarket(moments.ids, moments.mean, options);
-  const boldest = bestUtility(moments, market, 0);
-  const largestGain = Math.max(...market.gain.map(Math.abs));
-  const noGain = 1e-12 * largestGain;
-  if (net(boldest) <= noGain) {
+  const problem = buildProblem(moments.ids, moments.mean, options);
+  const maxReturn = maximiseUtility(moments, problem, 0);
+  const maxLinearTerm = Math.max(...problem.linearTerm.map(Math.abs));
+  const zeroReturn = 1e-12 * maxLinearTerm;
+  if (net(maxReturn) <= zeroReturn) {
     throw new InputError(
-      `No allowed portfolio has a positive expected return net of costs (the best is ${net(boldest)}), ` +
+      `No allowed portfolio has a positive expected return net of costs (the best is ${net(maxReturn)}), ` +
         `so the Sharpe ratio rewards risk. Choose another \`objective\`.`,
     );
   }
 
   const grossRisk = ({ weights }: VariancePortfolio) => dot(weights.map(Math.abs), moments.volatility);
   const isRiskless = (portfolio: VariancePortfolio) => {
-    const negligible = RISKLESS * Math.max(grossRisk(portfolio), net(portfolio));
-    return Math.sqrt(portfolio.variance) <= negligible && net(portfolio) > negligible + noGain;
+    const negligible = RISKLESS_TOLERANCE * Math.max(grossRisk(portfolio), net(portfolio));
+    return Math.sqrt(portfolio.variance) <= negligible && net(portfolio) > negligible + zeroReturn;
   };
 
-  let portfolio = boldest;
-  // The answer's tolerance lies between these.
+  let portfolio = maxReturn;
+  // These bracket the answer's risk tolerance.
   let low = 0;
-  let high = boldest.variance / net(boldest);
+  let high = maxReturn.variance / net(maxReturn);
   let previous: { t: number; excess: number } | undefined;
-  for (let t = high, solves = 0; solves < MOST_SOLVES; solves++) {
-    if (!isRiskless(portfolio)) portfolio = bestUtility(moments, market, 1 / t);
+  for (let t = high, solves = 0; solves < MAX_SOLVES; solves++) {
+    if (!isRiskless(portfolio)) portfolio = maximiseUtility(moments, problem, 1 / t);
     if (isRiskless(portfolio)) {
-      const safe = leastVariance(moments, withTarget(market, 0.999 * net(portfolio)));
+      const safe = minimiseVariance(moments, withTarget(problem, 0.999 * net(portfolio)));
       return { ...safe, objective: Infinity, gap: 0 };
     }
     const [mean, { variance }] = [net(portfolio), portfolio];
     const excess = t * mean - variance;
-    const rounding = ROUNDING * (grossRisk(portfolio) ** 2 + t * largestGain);
+    const rounding = ROUNDING_TOLERANCE * (grossRisk(portfolio) ** 2 + t * maxLinearTerm);
     if (mean > 0 && variance > rounding && Math.abs(excess) <= 1e-11 * variance + rounding)
       return withSharpe(portfolio, t);
     if (excess > 0 && variance > rounding) high = variance / mean;
     else low = t;
     const secant = previous ? t - (excess * (t - previous.t)) / (excess - previous.excess) : high;
     previous = { t, excess };
-    // A tolerance far too small would lose the means in the rounding of the variance.
+    // A risk tolerance far too small would lose the means in the rounding of the variance.
     t = Math.max(
       t / 100,
       secant > low && secant <= high ? secant : Math.max(Math.sqrt(low * high), high / 10),
@@ -70,7 +71,7 @@ export function maxSharpe(distribution: Moments, options: Constraints = {}): Var
   );
 }
 
-/** The frontier's tangent at the best portfolio runs through the origin. The gap is how far it misses, per unit of risk. */
+/** The frontier's tangent at the best portfolio runs through the origin. The duality gap is how far it misses, per unit of risk. */
 function withSharpe(portfolio: VariancePortfolio, t: number): VariancePortfolio {
   const volatility = Math.sqrt(portfolio.variance);
   const slack = Math.abs(net(portfolio) - portfolio.variance / t) + portfolio.gap;

@@ -1,9 +1,9 @@
 // The portfolio that meets the limits and is nearest, in Euclidean distance, to a target.
 import { parseSettings, sum } from '@factorlab/core';
-import { buildMarket, type Constraints } from '../problem/problem.js';
+import { buildProblem, type Constraints } from '../problem/problem.js';
 import { limitSettings, weightBounds } from '../problem/bounds.js';
-import { describe } from './result.js';
-import { solve } from '../solvers/active-set/active-set.js';
+import { toPortfolio } from './result.js';
+import { solveActiveSet } from '../solvers/active-set/active-set.js';
 import { trade, type Weights } from '../problem/weights.js';
 
 /** With bounds alone, the projection adds one constant to every weight and clips them. Bisection finds it. */
@@ -45,14 +45,14 @@ export function nearestPortfolio(
     return clipped;
 
   // Maximising w . target - |w|^2 / 2 minimises |w - target|.
-  const market = buildMarket(ids, mean, constraints);
+  const problem = buildProblem(ids, mean, constraints);
   const identity = new Float64Array(ids.length ** 2).map((_, at) => Number(at % (ids.length + 1) === 0));
-  const gain = Float64Array.from(market.region.asset, (asset) => target[asset]);
-  const { x } = solve(market.region, {
-    gain,
+  const linearTerm = Float64Array.from(problem.feasibleSet.asset, (asset) => target[asset]);
+  const { x } = solveActiveSet(problem.feasibleSet, {
+    linearTerm,
     gamma: 1,
     covariance: identity,
     volatility: target.map(() => 1),
   });
-  return { ids, weights: describe(market, mean, x).weights };
+  return { ids, weights: toPortfolio(problem, mean, x).weights };
 }

@@ -1,5 +1,5 @@
 import { dot } from '@factorlab/core';
-import type { Market } from '../problem/problem.js';
+import type { Problem } from '../problem/problem.js';
 import { weightsOf } from '../solvers/quadratic-program.js';
 import { trade } from '../problem/weights.js';
 
@@ -9,7 +9,7 @@ export interface Portfolio {
   weights: Float64Array;
   /** The value of what was maximised or minimised. */
   objective: number;
-  /** No portfolio that meets the constraints has an objective better by more than this. */
+  /** The duality gap: no feasible portfolio has an objective better by more than this. */
   gap: number;
   /** The expected return before costs. */
   mean: number;
@@ -19,12 +19,18 @@ export interface Portfolio {
   turnover: number;
 }
 
-/** A weight below this is what rounding left of zero. */
-const DUST = 1e-15;
+/** A weight below this is rounding: a few ulps of the budget of 1. */
+const ZERO_WEIGHT = 1e-15;
 
 /** The portfolio that the solver's variables stand for. */
-export function describe({ ids, region, held, settings }: Market, mean: Float64Array, x: Float64Array) {
-  const weights = weightsOf(region, x, ids.length).map((weight) => (Math.abs(weight) < DUST ? 0 : weight));
+export function toPortfolio(
+  { ids, feasibleSet, held, settings }: Problem,
+  mean: Float64Array,
+  x: Float64Array,
+) {
+  const weights = weightsOf(feasibleSet, x, ids.length).map((weight) =>
+    Math.abs(weight) < ZERO_WEIGHT ? 0 : weight,
+  );
   const { bought, sold, cost } = trade(held, { ids, weights }, settings);
   return { ids, weights, mean: dot(mean, weights), cost, turnover: bought + sold };
 }

@@ -20,7 +20,7 @@ export const limitSettings = constraintSettings.extend({
 export type Limits = z.output<typeof limitSettings>;
 
 /** A number for a message, without the noise in its last digits. */
-export const show = (value: number) => String(Number(value.toPrecision(10)));
+export const formatNumber = (value: number) => String(Number(value.toPrecision(10)));
 
 function positions(ids: readonly string[], wanted: readonly string[], owner: string): number[] {
   const position = new Map(ids.map((id, i) => [id, i]));
@@ -34,7 +34,7 @@ function positions(ids: readonly string[], wanted: readonly string[], owner: str
 /**
  * Refuses limits that were meant as percent. A limit a little over what weights can reach may have been worked out by
  * a program, and with short sales a larger one may be leverage. Either is believed only if that many percent in each
- * asset would not fill the budget. With short sales, 100 or more stands for no limit.
+ * asset would not fill the budget. With short sales, 100 or more stands for no limit. The thresholds are judgements.
  */
 function refusePercent(assets: number, { minWeight, maxWeight, maxTurnover, bounds, groups }: Limits): void {
   const isLongOnly = minWeight >= 0 && bounds.every(({ min = 0 }) => min >= 0);
@@ -46,7 +46,7 @@ function refusePercent(assets: number, { minWeight, maxWeight, maxTurnover, boun
       : size > 2 && size < 100 && (fills || !isEachAsset);
     if (!isPercent) return;
     throw new InputError(
-      `${name} is ${limit}, which is ${show(100 * limit)}% and looks like percent. Write ${limit}% as ${show(limit / 100)} or ${limit}%.`,
+      `${name} is ${limit}, which is ${formatNumber(100 * limit)}% and looks like percent. Write ${limit}% as ${formatNumber(limit / 100)} or ${limit}%.`,
     );
   };
   check('`minWeight`', minWeight);
@@ -78,18 +78,18 @@ export function weightBounds(ids: readonly string[], limits: Limits) {
       `The lower bound of ${quoteNames(crossed)} is above the upper, given ${boundsName}.`,
     );
   }
-  const [least, most] = [sum(min), sum(max)];
-  if (most < 1 - 1e-11) {
+  const [minTotal, maxTotal] = [sum(min), sum(max)];
+  if (maxTotal < 1 - 1e-11) {
     throw new InputError(
-      `The upper bounds of the ${ids.length} assets sum to ${show(most)}, which is less than 1. Raise \`maxWeight\`${own}.`,
+      `The upper bounds of the ${ids.length} assets sum to ${formatNumber(maxTotal)}, which is less than 1. Raise \`maxWeight\`${own}.`,
     );
   }
-  if (least > 1 + 1e-11) {
+  if (minTotal > 1 + 1e-11) {
     throw new InputError(
-      `The lower bounds of the ${ids.length} assets sum to ${show(least)}, which is more than 1. Lower \`minWeight\`${own}.`,
+      `The lower bounds of the ${ids.length} assets sum to ${formatNumber(minTotal)}, which is more than 1. Lower \`minWeight\`${own}.`,
     );
   }
-  return { min, max: max.map((bound, i) => Math.min(bound, min[i] + Math.max(0, 1 - least))), boundsName };
+  return { min, max: max.map((bound, i) => Math.min(bound, min[i] + Math.max(0, 1 - minTotal))), boundsName };
 }
 
 /** Each group's members and range, with a description for messages. */

@@ -1,5 +1,5 @@
 import { InputError, quoteNames } from '@factorlab/core';
-import { checkSemidefinite, ROUNDING } from './semidefinite.js';
+import { checkSemidefinite, CORRELATION_TOLERANCE } from './semidefinite.js';
 import { checkByAsset } from './weights.js';
 
 /** A `Distribution`, or the same in plain arrays. */
@@ -18,15 +18,16 @@ export interface CheckedMoments {
   volatility: Float64Array;
 }
 
-const MOST_ASSETS = 10_000;
-/** A variance this far below 0 is put down to rounding, unless all the others are nearly as small. */
-const NO_VARIANCE = 1e-9;
+/** A dense covariance of this many assets takes 800 MB. */
+const MAX_ASSETS = 10_000;
+/** A variance this far below 0 is put down to rounding, unless all the others are nearly as small. A judgement. */
+const VARIANCE_TOLERANCE = 1e-9;
 
 export function checkAssetCount(count: number): void {
   if (count === 0) throw new InputError('There are no assets to invest in.');
-  if (count > MOST_ASSETS) {
+  if (count > MAX_ASSETS) {
     throw new InputError(
-      `There are ${count} assets, and the limit is ${MOST_ASSETS}. Keep fewer with \`assets\`.`,
+      `There are ${count} assets, and the limit is ${MAX_ASSETS}. Keep fewer with \`assets\`.`,
     );
   }
 }
@@ -47,7 +48,10 @@ export function checkMoments({ ids, mean, covariance: given }: Moments): Checked
       : Float64Array.from(given, (value) => (typeof value === 'number' ? value : NaN));
   const variances = ids.map((_, i) => covariance[i * n + i]);
   checkByAsset(ids, variances, 'variances');
-  const negligible = Math.min(NO_VARIANCE, ROUNDING * Math.max(0, ...variances) || Infinity);
+  const negligible = Math.min(
+    VARIANCE_TOLERANCE,
+    CORRELATION_TOLERANCE * Math.max(0, ...variances) || Infinity,
+  );
   const negative = ids.filter((_, i) => variances[i] < -negligible);
   if (negative.length > 0) {
     throw new InputError(
@@ -58,7 +62,7 @@ export function checkMoments({ ids, mean, covariance: given }: Moments): Checked
   const volatility = new Float64Array(variances.map((variance) => Math.sqrt(Math.max(variance, 0))));
   const scale = volatility.map((value) => value || Math.sqrt(negligible));
   if (!checkEntries(ids, covariance, scale) || volatility.includes(0))
-    covariance = tidied(covariance, volatility);
+    covariance = symmetrised(covariance, volatility);
   checkSemidefinite(ids, covariance, volatility);
   return { ids, mean: new Float64Array(mean), covariance, volatility };
 }
@@ -71,10 +75,15 @@ function checkEntries(ids: readonly string[], covariance: Float64Array, scale: F
     for (let j = 0; j < i; j++) {
       const below = covariance[(i * n + j) | 0];
       const above = covariance[(j * n + i) | 0];
-      const most = scale[i] * scale[j];
-      if (below === above && Math.abs(below) <= most) continue;
-      if (!(Math.abs(below - above) <= ROUNDING * most && Math.abs(below) <= (1 + ROUNDING) * most)) {
-        throw new InputError(`The covariance of ${quoteNames([ids[j], ids[i]])} ${flaw(above, below, most)}`);
+      const bound = scale[i] * scale[j];
+      if (below === above && Math.abs(below) <= bound) continue;
+      if (!(
+        Math.abs(below - above) <= CORRELATION_TOLERANCE * bound &&
+        Math.abs(below) <= (1 + CORRELATION_TOLERANCE) * bound
+      )) {
+        throw new InputError(
+          `The covariance of ${quoteNames([ids[j], ids[i]])} ${describeEntry(above, below, bound)}`,
+        );
       }
       symmetric &&= below === above;
     }
@@ -83,21 +92,21 @@ function checkEntries(ids: readonly string[], covariance: Float64Array, scale: F
 }
 
 /** A copy that is exactly symmetric, in which an asset with no variance has no covariance. */
-function tidied(covariance: Float64Array, volatility: Float64Array): Float64Array {
+function symmetrised(covariance: Float64Array, volatility: Float64Array): Float64Array {
   const n = volatility.length;
-  const tidy = new Float64Array(n * n);
+  const symmetric = new Float64Array(n * n);
   for (let i = 0; i < n; i++) {
     for (let j = 0; j <= i; j++) {
       if (volatility[i] === 0 || volatility[j] === 0) continue;
-      tidy[i * n + j] = tidy[j * n + i] = (covariance[i * n + j] + covariance[j * n + i]) / 2;
+      symmetric[i * n + j] = symmetric[j * n + i] = (covariance[i * n + j] + covariance[j * n + i]) / 2;
     }
   }
-  return tidy;
+  return symmetric;
 }
 
-function flaw(above: number, below: number, most: number): string {
+function describeEntry(above: number, below: number, bound: number): string {
   if (!Number.isFinite(above + below)) return `is ${above + below}. Supply a number, or leave an asset out.`;
-  if (Math.abs(below - above) > ROUNDING * most) {
+  if (Math.abs(below - above) > CORRELATION_TOLERANCE * bound) {
     return `is ${above} above the diagonal and ${below} below it. The matrix must be symmetric.`;
   }
   return `is ${below}, a correlation beyond 1 or -1, so the matrix has a negative eigenvalue. Check that entry.`;

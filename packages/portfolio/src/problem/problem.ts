@@ -1,7 +1,7 @@
 import { BASIS_POINT, dot, InputError, parseSettings, sum } from '@factorlab/core';
 import type { z } from 'zod';
-import { groupBounds, limitSettings, show, weightBounds, type Limits } from './bounds.js';
-import type { Region, Row } from '../solvers/quadratic-program.js';
+import { groupBounds, limitSettings, formatNumber, weightBounds, type Limits } from './bounds.js';
+import type { FeasibleSet, LinearConstraint } from '../solvers/quadratic-program.js';
 import { byId, checkByAsset, type Weights } from './weights.js';
 
 export type Constraints = z.input<typeof limitSettings> & {
@@ -9,18 +9,18 @@ export type Constraints = z.input<typeof limitSettings> & {
   held?: Weights;
 };
 
-/** Constraints and costs in the solver's terms. The expected return net of costs is `gain` . x - `fixedCost`. */
-export interface Market {
+/** Constraints and costs in the solver's terms. The expected return net of costs is `linearTerm` . x - `fixedCost`. */
+export interface Problem {
   ids: readonly string[];
-  region: Region;
-  gain: Float64Array;
+  feasibleSet: FeasibleSet;
+  linearTerm: Float64Array;
   fixedCost: number;
   held: Weights;
   settings: Limits;
 }
 
 /** A variable of the solver. Its `side` is 1 if a rise is a purchase, -1 if a fall is a sale, and 0 if neither matters. */
-interface Part {
+interface Variable {
   asset: number;
   lower: number;
   upper: number;
@@ -28,7 +28,7 @@ interface Part {
   side: number;
 }
 
-export function buildMarket(ids: readonly string[], mean: Float64Array, constraints: Constraints): Market {
+export function buildProblem(ids: readonly string[], mean: Float64Array, constraints: Constraints): Problem {
   const settings = parseSettings(limitSettings, constraints);
   const held = constraints.held ?? { ids: [], weights: [] };
   checkHeld(held);
@@ -36,11 +36,11 @@ export function buildMarket(ids: readonly string[], mean: Float64Array, constrai
   const [buy, sell] = [settings.buyCost * BASIS_POINT, settings.sellCost * BASIS_POINT];
   const tradesMatter = buy > 0 || sell > 0 || maxTurnover !== undefined;
   const { boundsName, ...bounds } = weightBounds(ids, settings);
-  const { parts, forced } = splitWeights(ids, bounds, tradesMatter ? held : undefined);
-  const each = (value: (part: Part) => number) => new Float64Array(parts.map(value));
-  const start = each((part) => part.start);
+  const { variables, forced } = splitWeights(ids, bounds, tradesMatter ? held : undefined);
+  const each = (value: (variable: Variable) => number) => new Float64Array(variables.map(value));
+  const start = each((variable) => variable.start);
 
-  const rows: Row[] = [{ name: 'the budget', coefficients: each(() => 1), min: 1, max: 1 }];
+  const rows: LinearConstraint[] = [{ name: 'the budget', coefficients: each(() => 1), min: 1, max: 1 }];
   for (const { members, ...group } of groupBounds(ids, settings)) {
     rows.push({ ...group, coefficients: each(({ asset }) => Number(members.has(asset))) });
   }
@@ -54,8 +54,8 @@ export function buildMarket(ids: readonly string[], mean: Float64Array, constrai
       ),
     );
   }
-  const region = {
-    asset: new Int32Array(parts.map(({ asset }) => asset)),
+  const feasibleSet = {
+    asset: new Int32Array(variables.map(({ asset }) => asset)),
     lower: each(({ lower }) => lower),
     upper: each(({ upper }) => upper),
     start,
@@ -64,10 +64,10 @@ export function buildMarket(ids: readonly string[], mean: Float64Array, constrai
   };
 
   const cost = each(({ side }) => (side > 0 ? buy : side * sell));
-  const gain = cost.map((charge, j) => mean[region.asset[j]] - charge);
+  const linearTerm = cost.map((charge, j) => mean[feasibleSet.asset[j]] - charge);
   const fixedCost = sum(forced.map((change) => (change > 0 ? buy : -sell) * change)) - dot(cost, start);
-  const market = { ids, region, gain, fixedCost, held, settings };
-  return targetReturn === undefined ? market : withTarget(market, targetReturn);
+  const problem = { ids, feasibleSet, linearTerm, fixedCost, held, settings };
+  return targetReturn === undefined ? problem : withTarget(problem, targetReturn);
 }
 
 /**
@@ -81,54 +81,60 @@ function splitWeights(
   held?: Weights,
 ) {
   const holdings = held ? byId(held) : new Map<string, number>();
-  const parts: Part[] = [];
+  const variables: Variable[] = [];
   const forced = ids.map((id, asset) => {
     const holding = holdings.get(id) ?? 0;
     holdings.delete(id);
     const lower = min[asset];
     const upper = max[asset];
     const start = Math.max(lower, Math.min(upper, holding));
-    if (!held) parts.push({ asset, lower, upper, start, side: 0 });
+    if (!held) variables.push({ asset, lower, upper, start, side: 0 });
     else {
-      if (start !== 0 || lower < 0) parts.push({ asset, lower, upper: start, start, side: -1 });
-      parts.push({ asset, lower: 0, upper: upper - start, start: 0, side: 1 });
+      if (start !== 0 || lower < 0) variables.push({ asset, lower, upper: start, start, side: -1 });
+      variables.push({ asset, lower: 0, upper: upper - start, start: 0, side: 1 });
     }
     return start - holding;
   });
   for (const holding of holdings.values()) forced.push(-holding);
-  return { parts, forced };
+  return { variables, forced };
 }
 
-function turnoverRow(limit: number, sides: Float64Array, start: Float64Array, forced: number): Row {
+function turnoverRow(
+  limit: number,
+  sides: Float64Array,
+  start: Float64Array,
+  forced: number,
+): LinearConstraint {
   const needed = forced + Math.abs(1 - sum(start));
-  const note = needed > limit ? `, when it takes ${show(needed)} just to be invested within the bounds` : '';
+  const note =
+    needed > limit ? `, when it takes ${formatNumber(needed)} just to be invested within the bounds` : '';
   const max = limit - forced + dot(sides, start);
   return { name: `\`maxTurnover\` of ${limit}${note}`, coefficients: sides, min: -Infinity, max };
 }
 
-/** The market with a floor on the expected return net of costs. */
-export function withTarget(market: Market, target: number): Market {
-  const scale = Math.max(...market.gain.map(Math.abs)) || 1;
+/** The problem with a floor on the expected return net of costs. */
+export function withTarget(problem: Problem, target: number): Problem {
+  const scale = Math.max(...problem.linearTerm.map(Math.abs)) || 1;
   const row = {
     name: `\`targetReturn\` of ${target}`,
-    coefficients: market.gain.map((gain) => gain / scale),
-    min: (target + market.fixedCost) / scale,
+    coefficients: problem.linearTerm.map((value) => value / scale),
+    min: (target + problem.fixedCost) / scale,
     max: Infinity,
   };
-  return { ...market, region: { ...market.region, rows: [...market.region.rows, row] } };
+  return { ...problem, feasibleSet: { ...problem.feasibleSet, rows: [...problem.feasibleSet.rows, row] } };
 }
 
 function checkHeld({ ids, weights }: Weights): void {
   checkByAsset(ids, weights, 'holdings');
   if (sum(weights) > 1.01) {
     throw new InputError(
-      `The holdings add up to ${show(sum(weights))}. Give them as shares of wealth, 0.05 for 5%.`,
+      `The holdings add up to ${formatNumber(sum(weights))}. Give them as shares of wealth, 0.05 for 5%.`,
     );
   }
   const gross = sum(Array.from(weights, Math.abs));
   if (sum(weights) < 0.99 && gross > 20) {
     throw new InputError(
-      `The holdings' sizes add up to ${show(gross)}. Give them as shares of wealth, 0.05 for 5%.`,
+      `The holdings' sizes add up to ${formatNumber(gross)}. Give them as shares of wealth, 0.05 for 5%.`,
     );
   }
 }

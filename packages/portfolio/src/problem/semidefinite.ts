@@ -1,8 +1,8 @@
 import { dot, InputError, matVec, quoteNames, Random } from '@factorlab/core';
 import { cholesky, solveFactored, type Lower } from '../cholesky.js';
 
-/** The largest flaw, on the scale of a correlation, that is put down to rounding. Single precision stays within it. */
-export const ROUNDING = 1e-6;
+/** The largest error, on the scale of a correlation, that is put down to rounding. Single precision stays within it. */
+export const CORRELATION_TOLERANCE = 1e-6;
 
 let normals: Float64Array = new Float64Array(0);
 
@@ -13,19 +13,19 @@ export function checkSemidefinite(
   volatility: Float64Array,
 ): void {
   const n = ids.length;
-  const factorWith = (raise: number) =>
+  const factorWith = (shift: number) =>
     cholesky(
       covariance,
-      volatility.map((value) => (value > 0 ? raise * value ** 2 : 1)),
+      volatility.map((value) => (value > 0 ? shift * value ** 2 : 1)),
     );
   const leading = factorWith(0);
-  if (leading.size === n || spansTheRest(leading, covariance, volatility)) return;
-  const raised = factorWith(ROUNDING);
-  if (raised.size === n) return;
+  if (leading.size === n || hasZeroSchurComplement(leading, covariance, volatility)) return;
+  const shifted = factorWith(CORRELATION_TOLERANCE);
+  if (shifted.size === n) return;
 
   const failed = new Float64Array(n);
-  failed[raised.size] = 1;
-  const risk = hedged(raised, covariance, failed).map((weight, i) => Math.abs(weight) * volatility[i]);
+  failed[shifted.size] = 1;
+  const risk = hedged(shifted, covariance, failed).map((weight, i) => Math.abs(weight) * volatility[i]);
   const largest = Math.max(...risk);
   const culprits = [...risk.keys()].filter((i) => risk[i] > 0.1 * largest).sort((a, b) => risk[b] - risk[a]);
   throw new InputError(
@@ -35,19 +35,21 @@ export function checkSemidefinite(
 }
 
 /**
- * Whether every other asset is a mix of the factored ones, as when there are more assets than dates. Then the matrix is
+ * Whether every other asset is spanned by the factored ones, as when there are more assets than dates. Then the matrix is
  * semidefinite, with no need to factor the rest. One random portfolio tells (Freivalds' check): once hedged, it must
  * have no covariance with any asset.
  */
-function spansTheRest(factor: Lower, covariance: Float64Array, volatility: Float64Array): boolean {
+function hasZeroSchurComplement(factor: Lower, covariance: Float64Array, volatility: Float64Array): boolean {
   if (normals.length < volatility.length) normals = new Random(0, 'probe').normals(volatility.length);
 
   const probe = volatility.map((value, i) => (i >= factor.size && value > 0 ? normals[i] / value : 0));
   const left = matVec(covariance.subarray(factor.size * probe.length), hedged(factor, covariance, probe));
-  return left.every((exposure, i) => Math.abs(exposure) <= (ROUNDING / 100) * volatility[factor.size + i]);
+  return left.every(
+    (exposure, i) => Math.abs(exposure) <= (CORRELATION_TOLERANCE / 100) * volatility[factor.size + i],
+  );
 }
 
-/** A portfolio of the other assets, with the position in the factored ones that takes out the most risk. */
+/** A portfolio of the other assets, with its minimum-variance hedge in the factored ones. */
 function hedged(factor: Lower, covariance: Float64Array, weights: Float64Array): Float64Array {
   const { size } = factor;
   const n = weights.length;

@@ -1,10 +1,10 @@
 import { matVec } from '@factorlab/core';
 import type { Highs } from 'highs';
-import { weightsOf, type Region } from './quadratic-program.js';
+import { weightsOf, type FeasibleSet } from './quadratic-program.js';
 
-/** Maximise `gain` . x - `aversion` x the mean loss in the worst `tail` scenarios. */
-export interface ShortfallObjective {
-  gain: Float64Array;
+/** Maximise `linearTerm` . x - `aversion` x the mean loss in the worst `tail` scenarios. */
+export interface CvarObjective {
+  linearTerm: Float64Array;
   aversion: number;
   /** Draws x assets. */
   scenarios: Float64Array;
@@ -18,7 +18,8 @@ interface SparseRow {
   values: number[];
 }
 
-const OPTIONS = {
+/** The tolerances are tight enough for the certificate. The limits on iterations, a judgement, end a stall. */
+const HIGHS_OPTIONS = {
   output_flag: false,
   ipm_iteration_limit: 200,
   primal_feasibility_tolerance: 1e-10,
@@ -26,8 +27,8 @@ const OPTIONS = {
   small_matrix_value: 1e-12,
 };
 
-/** The first is the fastest, but can stall or lose its way where many assets are mixes of others. */
-export const METHODS: Record<string, string | number>[] = [
+/** Dual simplex is the fastest, but can fail where many assets are collinear. Then come interior point and primal simplex. */
+export const HIGHS_METHODS: Record<string, string | number>[] = [
   { solver: 'simplex', presolve: 'off' },
   { solver: 'ipm' },
   { solver: 'simplex', simplex_strategy: 4 },
@@ -43,67 +44,67 @@ function loadHighs(): Promise<Highs> {
 }
 
 /**
- * Solves the linear program of Rockafellar and Uryasev with HiGHS. Only scenarios near the tail matter, so it starts
- * with those that are worst for the feasible point `start`, and adds others as they break the solution. Returns the
- * solution and each scenario's price, neither of them checked.
+ * Solves the linear program of Rockafellar and Uryasev with HiGHS. Only scenarios near the tail matter, so it uses
+ * constraint generation: it starts with the worst for the feasible point `start`, and adds those that the solution
+ * violates. Returns the solution and each scenario's dual, neither of them checked.
  */
-export async function solveShortfall(
-  region: Region,
-  objective: ShortfallObjective,
+export async function solveCvarProgram(
+  feasibleSet: FeasibleSet,
+  objective: CvarObjective,
   start: Float64Array,
-  method: (typeof METHODS)[number],
+  method: (typeof HIGHS_METHODS)[number],
 ) {
-  const { gain, aversion, scenarios, assets, tail } = objective;
+  const { linearTerm, aversion, scenarios, assets, tail } = objective;
   const draws = scenarios.length / assets;
   // The columns are x, then the value at risk, then each scenario's loss beyond it.
-  const valueAtRisk = gain.length;
+  const valueAtRisk = linearTerm.length;
   const zeros = new Float64Array(draws);
   const highs = await loadHighs();
   const program = {
     numCols: valueAtRisk + 1 + draws,
-    numRows: region.rows.length,
-    colCost: [...gain.map((value) => -value), aversion, ...zeros.map(() => aversion / tail)],
-    colLower: [...region.lower, -Infinity, ...zeros],
-    colUpper: [...region.upper, Infinity, ...zeros.map(() => Infinity)],
-    rowLower: region.rows.map(({ min }) => min),
-    rowUpper: region.rows.map(({ max }) => max),
+    numRows: feasibleSet.rows.length,
+    colCost: [...linearTerm.map((value) => -value), aversion, ...zeros.map(() => aversion / tail)],
+    colLower: [...feasibleSet.lower, -Infinity, ...zeros],
+    colUpper: [...feasibleSet.upper, Infinity, ...zeros.map(() => Infinity)],
+    rowLower: feasibleSet.rows.map(({ min }) => min),
+    rowUpper: feasibleSet.rows.map(({ max }) => max),
   };
   const pack = (rows: SparseRow[]) => packRows(rows, program.numCols);
   const scenarioRow = (s: number) => {
-    const { indices, values } = sparse(Array.from(region.asset, (i) => scenarios[s * assets + i]));
+    const { indices, values } = sparse(Array.from(feasibleSet.asset, (i) => scenarios[s * assets + i]));
     return { indices: [...indices, valueAtRisk, valueAtRisk + 1 + s], values: [...values, 1, 1] };
   };
 
-  const matrix = pack(region.rows.map(({ coefficients }) => sparse([...coefficients])));
+  const matrix = pack(feasibleSet.rows.map(({ coefficients }) => sparse([...coefficients])));
   return highs.withModel({ ...program, matrix }, (model) => {
-    model.options.set({ ...OPTIONS, ...method });
+    model.options.set({ ...HIGHS_OPTIONS, ...method });
     const included = new Set<number>();
-    const prices = new Float64Array(draws);
-    for (let x = start, edge = Infinity; ;) {
-      const returns = matVec(scenarios, weightsOf(region, x, assets));
-      const broken = [...returns.keys()]
-        .filter((s) => returns[s] < edge && !included.has(s))
+    const duals = new Float64Array(draws);
+    for (let x = start, threshold = Infinity; ;) {
+      const returns = matVec(scenarios, weightsOf(feasibleSet, x, assets));
+      const violated = [...returns.keys()]
+        .filter((s) => returns[s] < threshold && !included.has(s))
         .sort((a, b) => returns[a] - returns[b])
         .slice(0, Math.ceil(1.5 * tail) + 10);
-      if (broken.length === 0) return { x, prices };
-      for (const s of broken) included.add(s);
+      if (violated.length === 0) return { x, duals };
+      for (const s of violated) included.add(s);
       model.addRows({
-        lower: new Float64Array(broken.length),
-        upper: new Float64Array(broken.length).fill(Infinity),
-        matrix: pack(broken.map(scenarioRow)),
+        lower: new Float64Array(violated.length),
+        upper: new Float64Array(violated.length).fill(Infinity),
+        matrix: pack(violated.map(scenarioRow)),
       });
-      model.options.set({ simplex_iteration_limit: 1000 + 10 * (included.size + gain.length) });
+      model.options.set({ simplex_iteration_limit: 1000 + 10 * (included.size + linearTerm.length) });
       model.run();
       const { colValue, rowDual } = model.getSolution();
-      x = region.lower.map((lower, j) => Math.max(lower, Math.min(region.upper[j], colValue[j])));
-      edge = -colValue[valueAtRisk];
-      [...included].forEach((s, r) => (prices[s] = rowDual[region.rows.length + r]));
+      x = feasibleSet.lower.map((lower, j) => Math.max(lower, Math.min(feasibleSet.upper[j], colValue[j])));
+      threshold = -colValue[valueAtRisk];
+      [...included].forEach((s, r) => (duals[s] = rowDual[feasibleSet.rows.length + r]));
     }
   });
 }
 
 function sparse(dense: number[]): SparseRow {
-  const indices = [...dense.keys()].filter((j) => Math.abs(dense[j]) > OPTIONS.small_matrix_value);
+  const indices = [...dense.keys()].filter((j) => Math.abs(dense[j]) > HIGHS_OPTIONS.small_matrix_value);
   return { indices, values: indices.map((j) => dense[j]) };
 }
 

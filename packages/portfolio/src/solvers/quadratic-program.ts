@@ -1,7 +1,7 @@
 import { dot } from '@factorlab/core';
 
 /** A linear constraint: `min` <= `coefficients` . x <= `max`. */
-export interface Row {
+export interface LinearConstraint {
   /** What an error message calls it. */
   name: string;
   coefficients: Float64Array;
@@ -9,45 +9,45 @@ export interface Row {
   max: number;
 }
 
-/** The feasible set. Each variable is a part of one asset's weight, and has finite bounds. */
-export interface Region {
+/** Each variable is a part of one asset's weight, and has finite bounds. */
+export interface FeasibleSet {
   asset: Int32Array;
   lower: Float64Array;
   upper: Float64Array;
   /** Where the search begins. It is within the bounds, but need not meet the rows. */
   start: Float64Array;
   /** The first is the budget. */
-  rows: Row[];
+  rows: LinearConstraint[];
   /** What an error message calls the bounds. */
   boundsName: string;
 }
 
-/** Maximise `gain` . x - `gamma` / 2 w' `covariance` w, where w adds up each asset's variables. */
-export interface Objective {
-  gain: Float64Array;
+/** Maximise `linearTerm` . x - `gamma` / 2 w' `covariance` w, where w adds up each asset's variables. */
+export interface QuadraticObjective {
+  linearTerm: Float64Array;
   gamma: number;
   covariance: Float64Array;
   volatility: Float64Array;
 }
 
-export function linear(gain: Float64Array, assets: number): Objective {
-  return { gain, gamma: 0, covariance: new Float64Array(0), volatility: new Float64Array(assets) };
+export function linearObjective(linearTerm: Float64Array, assets: number): QuadraticObjective {
+  return { linearTerm, gamma: 0, covariance: new Float64Array(0), volatility: new Float64Array(assets) };
 }
 
-export function weightsOf({ asset }: Region, x: Float64Array, assets: number): Float64Array {
+export function weightsOf({ asset }: FeasibleSet, x: Float64Array, assets: number): Float64Array {
   const weights = new Float64Array(assets);
   for (let j = 0; j < asset.length; j++) weights[asset[j]] += x[j];
   return weights;
 }
 
-/** Each asset's covariance with the portfolio. Only the rows of held assets are read. */
-function exposures(covariance: Float64Array, weights: Float64Array): Float64Array {
+/** The covariance matrix times the weights. Only the rows of held assets are read. */
+function covarianceTimes(covariance: Float64Array, weights: Float64Array): Float64Array {
   const n = weights.length;
-  const exposure = new Float64Array(n);
+  const product = new Float64Array(n);
   const held: number[] = [];
   for (let i = 0; i < n; i++) if (weights[i] !== 0) held.push(i);
-  for (let k = 0; k < held.length; k += 4) addRows(exposure, covariance, weights, held.slice(k, k + 4));
-  return exposure;
+  for (let k = 0; k < held.length; k += 4) addRows(product, covariance, weights, held.slice(k, k + 4));
+  return product;
 }
 
 /** Adds up to four weighted rows in one pass over `total`. */
@@ -62,23 +62,23 @@ function addRows(total: Float64Array, matrix: Float64Array, weights: Float64Arra
 }
 
 export function varianceOf(covariance: Float64Array, weights: Float64Array): number {
-  return Math.max(0, dot(weights, exposures(covariance, weights)));
+  return Math.max(0, dot(weights, covarianceTimes(covariance, weights)));
 }
 
-/** The objective's gradient at x, and the size of the terms in each entry, which sets its rounding error. */
-export function gradient(region: Region, objective: Objective, x: Float64Array) {
-  const { gain, gamma, covariance, volatility } = objective;
-  const slope = gain.slice();
-  const size = gain.map(Math.abs);
-  if (gamma === 0) return { slope, size };
-  const weights = weightsOf(region, x, volatility.length);
-  const exposure = exposures(covariance, weights);
+/** The objective's gradient at x, and the magnitude of the terms in each entry, which sets its rounding error. */
+export function gradientAt(feasibleSet: FeasibleSet, objective: QuadraticObjective, x: Float64Array) {
+  const { linearTerm, gamma, covariance, volatility } = objective;
+  const gradient = linearTerm.slice();
+  const magnitude = linearTerm.map(Math.abs);
+  if (gamma === 0) return { gradient, magnitude };
+  const weights = weightsOf(feasibleSet, x, volatility.length);
+  const product = covarianceTimes(covariance, weights);
   let grossRisk = 0;
   for (let i = 0; i < weights.length; i++)
     grossRisk += volatility[i] * (Math.abs(weights[i]) + Number.EPSILON);
-  for (let j = 0; j < slope.length; j++) {
-    slope[j] -= gamma * exposure[region.asset[j]];
-    size[j] += gamma * volatility[region.asset[j]] * grossRisk;
+  for (let j = 0; j < gradient.length; j++) {
+    gradient[j] -= gamma * product[feasibleSet.asset[j]];
+    magnitude[j] += gamma * volatility[feasibleSet.asset[j]] * grossRisk;
   }
-  return { slope, size };
+  return { gradient, magnitude };
 }

@@ -1,12 +1,12 @@
 import { dot } from '@factorlab/core';
 
 /** An upper triangular R with R'R = H, kept up to date in O(size^2) as H gains and loses variables. */
-export class Triangle {
+export class UpdatableCholesky {
   size = 0;
   #stride = 32;
   #entries = new Float64Array(this.#stride ** 2);
 
-  /** Overwrites `x` with R'^-1 x. */
+  /** Forward substitution: overwrites `x` with R'^-1 x. */
   forward(x: Float64Array): Float64Array {
     const r = this.#entries;
     const size = this.size;
@@ -33,7 +33,7 @@ export class Triangle {
     }
   }
 
-  /** Overwrites `x` with R^-1 x. */
+  /** Back substitution: overwrites `x` with R^-1 x. */
   backward(x: Float64Array): Float64Array {
     const r = this.#entries;
     for (let i = this.size - 1; i >= 0; i--) {
@@ -52,13 +52,13 @@ export class Triangle {
     this.#entries[last * this.#stride + last] = diagonal;
   }
 
-  /** Drops a column. With `shares`, first takes `shares[j]` times that column from each column j. */
-  remove(column: number, shares?: Float64Array): void {
+  /** Drops a column. With `multipliers`, first takes `multipliers[j]` times that column from each column j. */
+  remove(column: number, multipliers?: Float64Array): void {
     const r = this.#entries;
-    if (shares) {
+    if (multipliers) {
       for (let i = column - 1; i >= 0; i--) this.#rotate(i, column);
       const top = r[column];
-      for (let j = 0; j < this.size; j++) r[j] -= shares[j] * top;
+      for (let j = 0; j < this.size; j++) r[j] -= multipliers[j] * top;
     }
     for (let i = 0; i < this.size; i++) {
       const at = i * this.#stride;
@@ -66,7 +66,7 @@ export class Triangle {
       r.copyWithin(from, from + 1, at + this.size);
     }
     this.size--;
-    for (let i = shares ? 0 : column; i < this.size; i++) this.#rotate(i, i);
+    for (let i = multipliers ? 0 : column; i < this.size; i++) this.#rotate(i, i);
   }
 
   /** A Givens rotation of rows i and i + 1 that clears the second in `column`. */
