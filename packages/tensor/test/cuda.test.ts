@@ -8,6 +8,8 @@ import { kernels } from '../src/trace/kernels.js';
 import { loadRuntime } from '../src/backends/onnx-cpu/session.js';
 import { encodeModel, namer } from '../src/trace/onnx.js';
 import { portName, unroll } from '../src/backends/onnx-gpu/unroll.js';
+import { decompositions } from '../src/trace/decompositions.js';
+import { differentiated, operations } from './operations.js';
 import { buildStepGraph } from '../src/backends/select.js';
 
 /**
@@ -36,44 +38,30 @@ const everything = stage(
       const h = layerNorm(linear(x, weight, tf.fill([8], 0.1)));
       return tf.sum(gelu(attention(h, h, h, 2)));
     };
-    const unary = [
-      tf.cos,
-      tf.exp,
-      tf.neg,
-      tf.relu,
-      tf.round,
-      tf.sigmoid,
-      tf.sin,
-      tf.tanh,
-      tf.onesLike,
-      tf.zerosLike,
-    ];
-    const positive = tf.add(tf.abs(x), 1);
-    const parts = [
-      ...unary.map((f) => f(x)),
-      ...[tf.log, tf.sqrt, tf.rsqrt].map((f) => f(positive)),
-      tf.div(tf.maximum(x, 0), tf.minimum(positive, 2)),
-      tf.concat(tf.split(tf.cast(x, 'float32'), 2, 2).toReversed(), 2),
-    ];
-    const mixed = tf.sum(tf.concat(parts, 2), [0, 2]);
-    return { slope: tf.grad(network)(w), mixed: tf.expandDims(tf.slice(mixed, 1, 3)) };
+    const mixed = tf.sum(tf.tanh(x), [0, 2]);
+    return { gradient: tf.grad(network)(w), mixed: tf.expandDims(tf.slice(mixed, 1, 3)) };
   },
 );
-const descend = stage({ inputs: { w: [8, 8], slope: [8, 8] } }, ({ w, slope }) => ({
-  w: tf.sub(w, tf.mul(slope, 0.001)),
+const descend = stage({ inputs: { w: [8, 8], gradient: [8, 8] } }, ({ w, gradient }) => ({
+  w: tf.sub(w, tf.mul(gradient, 0.001)),
 }));
 const work = buildStepGraph([everything, descend], ['w'], ['mixed']);
 
 test('every operator that can be recorded has a CUDA kernel', () => {
   const calls = vi.spyOn(tf.engine(), 'runKernel');
-  const { outputs } = unroll(work, stepOf(work), 2, 'cuda');
+  const graphs = Object.values(operations).map((operation) =>
+    buildStepGraph([stage({ inputs: operation[0] }, differentiated(operation).compute)]),
+  );
+  const outputs = [work, ...graphs].flatMap((graph) =>
+    Object.values(unroll(graph, stepOf(graph), 2, 'cuda').outputs),
+  );
   const used = new Set(calls.mock.calls.map(([name]) => name));
   expect(
-    Object.keys(kernels).filter((name) => !used.has(name)),
+    Object.keys({ ...kernels, ...decompositions }).filter((name) => !used.has(name)),
     'kernels to add to this test',
   ).toEqual([]);
 
-  const emitted = new Set(ancestors(Object.values(outputs)).flatMap(({ source }) => source?.op ?? []));
+  const emitted = new Set(ancestors(outputs).flatMap(({ source }) => source?.op ?? []));
   expect(emitted).toContain('ReduceSum');
   expect([...emitted].filter((op) => !CUDA_KERNELS.includes(op))).toEqual([]);
 });

@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { Random } from '@factorlab/core';
 import '@tensorflow/tfjs-backend-cpu';
 import { describe, expect, test } from 'vitest';
-import { attention, compile, gelu, layerNorm, linear, silu, tf } from '../src/index.js';
+import { adamw, adamwRates, compile, gelu, layerNorm, linear, tf } from '../src/index.js';
+import { differentiated, operations } from './operations.js';
 
 tf.env().set('PROD', true);
 await tf.setBackend('cpu');
@@ -33,58 +34,48 @@ function expectClose(actual, expected, tolerance) {
   );
 }
 
-const tokens = [2, 5, 8];
-const padding = () => tf.tensor([1, 1, 1, 0, 0, 1, 1, 1, 1, 1], [2, 5]);
-const functions = {
-  linear: [{ x: tokens, w: [8, 3], b: [3] }, ({ x, w, b }) => linear(x, w, b)],
-  layerNorm: [{ x: tokens }, ({ x }) => layerNorm(x)],
-  gelu: [{ x: tokens }, ({ x }) => gelu(x)],
-  silu: [{ x: tokens }, ({ x }) => silu(x)],
-  attention: [{ q: tokens, k: tokens, v: tokens }, ({ q, k, v }) => attention(q, k, v, 2)],
-  'padded attention': [
-    { q: tokens, k: tokens, v: tokens },
-    ({ q, k, v }) => attention(q, k, v, 2, padding()),
-  ],
-  broadcasts: [
-    { x: tokens, y: [2, 1, 8], z: [5, 1] },
-    ({ x, y, z }) => tf.div(tf.mul(x, y), tf.sqrt(tf.add(tf.square(z), 1))),
-  ],
-  'splits and joins': [{ x: tokens }, ({ x }) => tf.concat(tf.split(x, [3, 5], -1).toReversed(), -1)],
-  waves: [{ x: tokens }, ({ x }) => tf.add(tf.sin(x), tf.mul(tf.cos(x), tf.tanh(tf.exp(x))))],
-  'a product with a row added': [
-    { x: [4, 3], w: [3, 4], b: [4, 1] },
-    ({ x, w, b }) => tf.add(tf.matMul(x, w), b),
-  ],
-};
+// The engine and device under test may be set, as in FACTORLAB_TEST_DEVICE=onnx/webgpu.
+const [engine, device] = (process.env.FACTORLAB_TEST_DEVICE ?? 'onnx/cpu').split('/');
 
-describe.each(Object.entries(functions))('%s', (_, [shapes, f]) => {
-  const names = Object.keys(shapes);
-  const values = draw(shapes);
-  const loss = (inputs) => {
-    const y = f(inputs);
-    return tf.sum(tf.mul(y, tf.tensor(draw({ y: y.shape }).y, y.shape)));
-  };
-  const withGradients = (inputs) => {
-    const named = (...list) => Object.fromEntries(names.map((name, i) => [name, list[i]]));
-    const gradients = tf.grads((...list) => loss(named(...list)))(names.map((name) => inputs[name]));
-    return { value: f(inputs), ...named(...gradients) };
-  };
-
-  test('the recording agrees with eager TensorFlow.js', async () => {
-    const actual = await recorded({ inputs: shapes }, withGradients, values);
-    const expected = eager(shapes, withGradients, values);
-    for (const name of ['value', ...names]) expectClose(actual[name], expected[name].dataSync(), 1e-5);
-  });
-
-  test('gradients agree with finite differences', async () => {
-    const gradients = await recorded({ inputs: shapes }, withGradients, values);
-    for (const name of names) {
+test.each(Object.entries(operations))(
+  '%s agrees with eager TensorFlow.js, and its gradient with finite differences',
+  async (_, operation) => {
+    const [[shapes], { loss, compute }] = [operation, differentiated(operation)];
+    const values = draw(shapes);
+    const actual = await recorded({ inputs: shapes }, compute, values, { engine, device });
+    for (const [name, expected] of Object.entries(eager(shapes, compute, values)))
+      expectClose(actual[name], expected.dataSync(), 1e-5);
+    for (const name of Object.keys(shapes)) {
       const moved = (i, by) =>
         eager(shapes, loss, { ...values, [name]: values[name].with(i, values[name][i] + by) }).dataSync()[0];
-      const slopes = values[name].map((_, i) => (moved(i, 0.005) - moved(i, -0.005)) / 0.01);
-      expectClose(gradients[name], slopes, 5e-3);
+      const differences = values[name].map((_, i) => (moved(i, 0.001) - moved(i, -0.001)) / 0.002);
+      expectClose(actual[name], differences, 5e-3);
     }
+  },
+);
+
+test('log1p, expm1 and softplus keep their precision at the extremes', async () => {
+  const x = [1e-9, -1e-5, 0.01, 60, -0.9];
+  const compute = ({ x }) => ({
+    log1p: tf.log1p(x),
+    expm1: tf.expm1(x),
+    softplus: tf.softplus(tf.mul(x, 20)),
   });
+  const found = await recorded({ inputs: { x: [5] } }, compute, { x });
+  const softplus = (value) => (value > 1 ? 20 * value : Math.log1p(Math.exp(20 * value)));
+  for (const [name, f] of Object.entries({ log1p: Math.log1p, expm1: Math.expm1, softplus }))
+    expectClose(
+      found[name].map((value, i) => value / f(x[i])),
+      [1, 1, 1, 1, 1],
+      1e-5,
+    );
+});
+
+test("AdamW's first step decays each weight, and moves it by the learning rate against its gradient", async () => {
+  const inputs = { weights: [2], expAvg: [2], expAvgSq: [2], rates: [3] };
+  const state = { weights: [1, 2], expAvg: [0, 0], expAvgSq: [0, 0], rates: adamwRates(1, 0.1) };
+  const update = (old) => adamw(old, tf.tensor([5, -0.01]), old.rates, 0.5);
+  expectClose((await recorded({ inputs }, update, state)).weights, [0.85, 2], 1e-6);
 });
 
 test('GELU and layer norm match values worked by hand', async () => {
@@ -92,13 +83,6 @@ test('GELU and layer norm match values worked by hand', async () => {
   const { activated, normalised } = await recorded({ inputs: { x: [1, 3] } }, compute, { x: [-1, 0, 1] });
   expectClose(activated, [-0.158808, 0, 0.841192], 1e-6);
   expectClose(normalised, [-Math.sqrt(1.5), 0, Math.sqrt(1.5)], 1e-5);
-});
-
-test.each([[0], [1], [-1], [[0, 1]], [[0, 2]], [[1, 2]], [null]])('sums over axis %j', async (axis) => {
-  const shapes = { x: tokens };
-  const compute = ({ x }) => ({ total: tf.sum(x, axis) });
-  const { total } = await recorded({ inputs: shapes }, compute, draw(shapes));
-  expectClose(total, eager(shapes, compute, draw(shapes)).total.dataSync(), 1e-5);
 });
 
 describe('rows', () => {
@@ -140,7 +124,8 @@ test('mistakes are named', async () => {
   await expect(recorded({ inputs }, ({ x }) => ({ x }), { x: [1] })).rejects.toThrow(
     /"x" must hold 2 numbers/,
   );
-  await expect(compile({ inputs }, ({ x }) => ({ y: tf.erf(x) }))).rejects.toThrow(/Erf/);
+  await expect(compile({ inputs }, ({ x }) => ({ y: tf.cumsum(x) }))).rejects.toThrow(/Cumsum/);
+  await expect(compile({ inputs }, ({ x }) => ({ y: tf.gather(x, [-1]) }))).rejects.toThrow(/negative/);
   await expect(compile({ rows: inputs, count: 4 }, ({ x }) => ({ y: tf.sum(x) }))).rejects.toThrow(/stacked/);
   await expect(compile({ inputs }, ({ x }) => ({ x }), { device: 'abacus' })).rejects.toThrow(/`device`/);
   expect(tf.getBackend()).toBe('cpu');

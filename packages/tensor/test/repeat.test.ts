@@ -8,28 +8,28 @@ afterEach(() => vi.unstubAllEnvs());
 // Gradient descent on the mean of four rows.
 const stages = [
   stage({ inputs: { w: [1] }, rows: { y: [1] }, count: 4, combine: 'sum' }, ({ w, y }) => ({
-    slope: tf.sum(tf.div(tf.sub(w, y), 4), 0),
+    gradient: tf.sum(tf.div(tf.sub(w, y), 4), 0),
   })),
-  stage({ inputs: { w: [1], slope: [1], rate: [1] } }, ({ w, slope, rate }) => ({
-    w: tf.sub(w, tf.mul(rate, slope)),
+  stage({ inputs: { w: [1], gradient: [1], rate: [1] } }, ({ w, gradient, rate }) => ({
+    w: tf.sub(w, tf.mul(rate, gradient)),
   })),
 ];
 const step = { y: [1, 3, 5, 7], rate: [0.5] };
 
 test('a loop carries its state, and reports every step in order', async () => {
-  const loop = await repeat(stages, { carry: ['w'], report: ['slope'] });
-  const slopes = [];
+  const loop = await repeat(stages, { carry: ['w'], report: ['gradient'] });
+  const gradients = [];
   const { w } = await loop.run({ w: [0] }, Array(12).fill(step), (reports) =>
-    slopes.push(...reports.map(({ slope }) => slope[0])),
+    gradients.push(...reports.map(({ gradient }) => gradient[0])),
   );
   expect(w[0]).toBe(4 - 4 / 2 ** 12);
-  expect(slopes).toEqual(Array.from({ length: 12 }, (_, i) => -4 / 2 ** i));
+  expect(gradients).toEqual(Array.from({ length: 12 }, (_, i) => -4 / 2 ** i));
   expect(await loop.run({ w: [3] }, [])).toEqual({ w: Float32Array.of(3) });
   await loop.dispose();
 });
 
 test('mistakes are named, and leave the loop usable', async () => {
-  await expect(repeat(stages, { carry: ['slope'] })).rejects.toThrow(/"slope" cannot be carried/);
+  await expect(repeat(stages, { carry: ['gradient'] })).rejects.toThrow(/"gradient" cannot be carried/);
   await expect(repeat(stages, { carry: ['rate'] })).rejects.toThrow(/No stage has an output "rate"/);
   const loop = await repeat(stages, { carry: ['w'] });
   await expect(loop.run({ w: [0, 0] }, [step])).rejects.toThrow(/"w" must hold 1 numbers/);

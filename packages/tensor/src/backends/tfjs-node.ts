@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import util from 'node:util';
+import { registerGradients } from '../nn/gradients.js';
 import { stepOf } from './microbatch.js';
 import type { Value } from '../trace/graph.js';
 import { mapValues } from '../trace/tracer.js';
@@ -39,6 +40,7 @@ function load(device: Placement['device'], threads: number): Backend {
   try {
     const require = createRequire(folder ? resolve(folder, 'package.json') : import.meta.url);
     keepingBackend(() => void require('@tensorflow/tfjs-node-gpu'));
+    registerGradients();
     return tf.findBackend(BACKEND) as Backend;
   } finally {
     tf.env().set('PROD', quiet);

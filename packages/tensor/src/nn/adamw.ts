@@ -16,7 +16,12 @@ export function adamwRates(step: number, learningRate: number): number[] {
 }
 
 /** The state after one step. With no weight decay this is Adam. */
-export function adamw(state: AdamwState, gradient: tf.Tensor, rates: tf.Tensor, weightDecay = 0): AdamwState {
+export function adamw(
+  state: AdamwState,
+  gradient: tf.Tensor,
+  rates: tf.Tensor,
+  weightDecay: tf.Tensor | number = 0,
+): AdamwState {
   const [learningRate, stepSize, varianceCorrection] = tf.split(rates, 3);
   const expAvg = lerp(state.expAvg, gradient, 1 - BETA1);
   const expAvgSq = lerp(state.expAvgSq, tf.square(gradient), 1 - BETA2);

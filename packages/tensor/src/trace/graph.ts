@@ -1,4 +1,5 @@
-export type DataType = 'float32' | 'int32' | 'int64';
+/** A `bool` is held as a float32 0 or 1, since GPUs have few operators on booleans. */
+export type DataType = 'float32' | 'bool' | 'int32' | 'int64';
 export type Attribute = number | string | readonly number[] | { float: number };
 
 /** One application of an ONNX operator. Contributed operators are named like `com.microsoft.FusedMatMul`. */
@@ -21,16 +22,17 @@ export function sizeOf(shape: readonly number[]): number {
   return shape.reduce((product, length) => product * length, 1);
 }
 
-/** Records an operator with several outputs. They take the type of its first input. */
+/** Records an operator with several outputs. They take the type of its first input, unless told another. */
 export function applyMany(
   op: string,
   inputs: readonly Value[],
   shapes: number[][],
   attributes: Operation['attributes'] = {},
+  dtype = inputs[0].dtype,
 ): Value[] {
   const outputs: Value[] = [];
   const source = { op, inputs, attributes, outputs };
-  outputs.push(...shapes.map((shape) => ({ shape, dtype: inputs[0].dtype, source })));
+  outputs.push(...shapes.map((shape) => ({ shape, dtype, source })));
   return outputs;
 }
 
@@ -39,8 +41,9 @@ export function apply(
   inputs: Value[],
   shape: number[],
   attributes?: Operation['attributes'],
+  dtype?: DataType,
 ): Value {
-  return applyMany(op, inputs, [shape], attributes)[0];
+  return applyMany(op, inputs, [shape], attributes, dtype)[0];
 }
 
 export function filled(shape: number[], value: number): Value {

@@ -63,10 +63,10 @@ export function sum(x: Value, axis: number | number[] | null | undefined, keepDi
   const order = x.shape
     .flatMap((length, at) => (length === 1 ? [] : [axes.includes(at) ? 's' : 'k']))
     .join('');
-  if (/^s+k+$/.test(order)) {
+  if (x.dtype === 'float32' && /^s+k+$/.test(order)) {
     return reshape(matMul(filled([1, terms], 1), reshape(x, [terms, totals])), shape);
   }
-  if (/^k+s+$/.test(order)) {
+  if (x.dtype === 'float32' && /^k+s+$/.test(order)) {
     return reshape(matMul(filled([1, terms], 1), reshape(x, [totals, terms]), false, true), shape);
   }
   return reshape(apply('ReduceSum', [x, integers(axes)], kept), shape);

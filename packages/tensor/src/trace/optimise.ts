@@ -46,7 +46,8 @@ export function optimise(outputs: Record<string, Value>, rewrites: Rewrites): Re
     ];
 
     return (
-      rewrites[op]?.(given, shapes, attributes, usedOf(outputs)) ?? applyMany(op, given, shapes, attributes)
+      rewrites[op]?.(given, shapes, attributes, usedOf(outputs)) ??
+      applyMany(op, given, shapes, attributes, outputs[0].dtype)
     );
   }
 

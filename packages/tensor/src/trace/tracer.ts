@@ -1,4 +1,6 @@
 // A TensorFlow.js backend that traces kernels into a graph instead of running them.
+import { registerGradients } from '../nn/gradients.js';
+import { decompositions } from './decompositions.js';
 import type { Value } from './graph.js';
 import { kernels } from './kernels.js';
 import { tf } from '../tf.js';
@@ -10,7 +12,8 @@ class Tracer extends tf.KernelBackend {
   override write(data: tf.backend_util.BackendValues, shape: number[], dtype: tf.DataType): Value {
     if (dtype === 'float32' && data instanceof Float32Array) return { shape, dtype, data };
     if (dtype === 'int32' && data instanceof Int32Array) return { shape, dtype, data };
-    throw new Error(`A ${dtype} tensor cannot be recorded. Use float32, or int32 for indices.`);
+    if (dtype === 'bool') return { shape, dtype, data: Float32Array.from(data as Uint8Array) };
+    throw new Error(`A ${dtype} tensor cannot be recorded. Use float32, bool, or int32 for indices.`);
   }
 
   override readSync(): never {
@@ -50,6 +53,13 @@ for (const [kernelName, kernel] of Object.entries(kernels)) {
     },
   });
 }
+
+for (const [kernelName, decompose] of Object.entries(decompositions)) {
+  const kernelFunc: tf.KernelFunc = ({ inputs, attrs }) =>
+    decompose(inputs as tf.NamedTensorMap, attrs as never);
+  tf.registerKernel({ kernelName, backendName: BACKEND, kernelFunc });
+}
+registerGradients();
 
 /** Calls `compute` on placeholders for its inputs, and returns how each output is made from them. */
 export function trace(

@@ -20,7 +20,7 @@ const WEBGPU_REWRITES: Rewrites = {
     apply('MatMul', [transA ? flip(a) : a, transB ? flip(b) : b], shape),
   ],
   Slice([x, starts], [shape]) {
-    if (x.dtype === 'float32') return undefined;
+    if (x.dtype !== 'int32') return undefined;
     const gathered = shape.reduce((from, length, axis) => {
       const data = Int32Array.from({ length }, (_, i) => Number(starts.data?.[axis]) + i);
       return apply(
