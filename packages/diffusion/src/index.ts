@@ -1,8 +1,11 @@
 export { loadModel, saveModel } from './io/checkpoint.js';
+export { factorImportance, fixedIds, type DiffusionModel, type LossPoint } from './model.js';
+export type { Architecture, Denoiser, DenoiserInputs } from './models/denoiser.js';
+export { transformer } from './models/dit.js';
+export { sampleDiffusion, type SampleOptions } from './sampling/sample.js';
+export { sampleSettings, trainSettings } from './settings.js';
+export type { Parameter, SampleSettings, TrainSettings } from './settings.js';
 export { denoisingLoss } from './training/evaluate.js';
 export { checkFactors } from './training/feature-selection.js';
-export { factorImportance, fixedIds, type DiffusionModel, type LossPoint } from './model.js';
-export { sampleDiffusion, type SampleOptions } from './sampling/sample.js';
-export { sampleSettings, trainSettings, type SampleSettings, type TrainSettings } from './settings.js';
-export { trainDiffusion, type TrainOptions } from './training/train.js';
 export { FEWEST_MONTHS, mostImplicitFactors } from './training/init.js';
+export { trainDiffusion, type TrainOptions } from './training/train.js';

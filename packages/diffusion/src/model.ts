@@ -1,8 +1,14 @@
-import type { Architecture } from './models/network.js';
-import type { OptimiserState } from './training/optimiser.js';
-import type { TrainSettings } from './settings.js';
+import { networkOf, type NetworkSpec } from './models/network.js';
+import { splitWeights } from './models/parameters.js';
+import type { ModelSettings } from './settings.js';
 
-/** The network sees (return - centre) / spread. */
+/** The stored names of the weights, Adam's `expAvg` and `expAvgSq`, and the weights' moving average (EMA). */
+export const OPTIMISER_PARTS = ['weights', 'momentum', 'variance', 'average'] as const;
+
+/** Flat arrays, each with one entry for every weight. */
+export type OptimiserState = Record<(typeof OPTIMISER_PARTS)[number], Float32Array>;
+
+/** The network sees (return - centre) / spread. These are the stored names of the mean and the std. */
 export interface Scaling {
   centre: number;
   spread: number;
@@ -15,9 +21,8 @@ export interface LossPoint {
   heldOut?: number;
 }
 
-export interface DiffusionModel {
-  settings: TrainSettings;
-  architecture: Architecture;
+export interface DiffusionModel extends NetworkSpec {
+  settings: ModelSettings;
   /** The characteristics that it is conditioned on, in order. */
   characteristics: string[];
   scaling: Scaling;
@@ -44,15 +49,20 @@ export interface DiffusionModel {
   optimiser?: OptimiserState;
 }
 
-/** The assets of an implicit factor model. A transformer takes any. */
+/** The assets of an implicit factor model. Other denoisers take any. */
 export function fixedIds({ architecture }: DiffusionModel): string[] | undefined {
-  return architecture.denoiser === 'implicit' ? architecture.ids : undefined;
+  return 'ids' in architecture ? architecture.ids : undefined;
 }
 
-/** The length of each characteristic's weight vector in the first layer. At 0, the model ignores it. */
-export function factorImportance({ characteristics, architecture: { width }, weights }: DiffusionModel) {
-  return characteristics.map((name, i) => ({
+/** The norm of each row of the parameter in the group `characteristics`. With no such parameter, the list is empty. */
+export function factorImportance(model: DiffusionModel): { name: string; weight: number }[] {
+  const { layout } = networkOf(model);
+  const parameter = layout.find(({ group }) => group === 'characteristics');
+  if (!parameter) return [];
+  const rows = splitWeights(layout, model.weights)[parameter.name];
+  const length = parameter.size / parameter.shape[0];
+  return model.characteristics.map((name, i) => ({
     name,
-    weight: Math.hypot(...weights.subarray(i * width, (i + 1) * width)),
+    weight: Math.hypot(...rows.subarray(i * length, (i + 1) * length)),
   }));
 }

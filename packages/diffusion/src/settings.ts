@@ -1,4 +1,5 @@
-import { InputError, parseSettings, seedSchema } from '@factorlab/core';
+import { InputError, parseOptions, seedSchema } from '@factorlab/core';
+import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
 /** The forward process has this many timesteps, as in Ho, Jain and Abbeel (2020). */
@@ -103,7 +104,41 @@ export const sampleSettings = z.object({
   seed: seedSchema,
 });
 
+/** All that `trainDiffusion` takes, but for callbacks, `resume` and a denoiser of your own. */
+export const trainOptions = trainSettings.extend({
+  ...engineSettings.shape,
+  /** Whether the panel holds total or excess returns. The model keeps this for those who use its draws. */
+  returns: z.enum(['total', 'excess']).optional(),
+});
+
+/** All that `sampleDiffusion` takes, but for callbacks. `denoisingLoss` takes `engineSettings`. */
+export const sampleOptions = sampleSettings.extend({
+  ...engineSettings.shape,
+  /** Allow a date whose following return the model saw in training. Such a sample is not a forecast. */
+  inSample: z.boolean().optional(),
+});
+
+export const denoiserSchema = z.object({
+  name: z.string().min(1),
+  version: z.union([z.string(), z.number()]).optional(),
+  broadcasts: z.boolean().optional(),
+  parameters: z.function(),
+  forward: z.function(),
+});
+
+export const parameterSchema = z.object({
+  shape: z.array(z.int().min(1)),
+  /** Initial values are uniform within `bound` of `mean`. Its default is 1 / sqrt(rows), or 0 for a vector. */
+  bound: z.number().min(0).optional(),
+  mean: z.number().default(0),
+  /** `characteristics` has a row for each, on which group sparsity acts. All but `noDecay` get weight decay. */
+  group: z.enum(['default', 'characteristics', 'noDecay']).default('default'),
+});
+
+export type Parameter = z.input<typeof parameterSchema>;
 export type TrainSettings = z.output<typeof trainSettings>;
+/** The settings that a model stores, where `denoiser` may be the name of a user's own. */
+export type ModelSettings = Omit<TrainSettings, 'denoiser'> & { denoiser: string };
 export type SampleSettings = z.output<typeof sampleSettings>;
 
 const PAPER_TRAINING: Partial<TrainSettings> = {
@@ -133,7 +168,7 @@ function withPreset(given: { preset?: string }, paper: object): object {
 /** Every training setting: those given, then the preset's, then the defaults. */
 export function resolveTraining(given: z.input<typeof trainSettings>): TrainSettings {
   const length = given.steps === undefined ? { epochs: 1000 } : {};
-  const settings = parseSettings(trainSettings, withPreset(given, { ...PAPER_TRAINING, ...length }));
+  const settings = parseOptions(trainSettings, withPreset(given, { ...PAPER_TRAINING, ...length }));
   if (settings.steps !== undefined && settings.epochs !== undefined) {
     throw new InputError('Both `steps` and `epochs` set the length of training. Give only one.');
   }
@@ -153,7 +188,7 @@ export function resolveTraining(given: z.input<typeof trainSettings>): TrainSett
 
 /** The most optimiser steps that training on this many months will take. */
 export function plannedSteps(
-  { steps = DEFAULT_STEPS, epochs, batch }: TrainSettings,
+  { steps = DEFAULT_STEPS, epochs, batch }: ModelSettings,
   months: number,
 ): number {
   return epochs === undefined ? steps : epochs * Math.ceil(months / batch);
@@ -161,7 +196,7 @@ export function plannedSteps(
 
 /** Every sampling setting: those given, then the preset's, then the defaults. */
 export function resolveSampling(given: z.input<typeof sampleSettings>): SampleSettings {
-  return parseSettings(sampleSettings, withPreset(given, PAPER_SAMPLING));
+  return parseOptions(sampleSettings, withPreset(given, PAPER_SAMPLING));
 }
 
 /** For a model and this many assets: the sampler, its passes, the number of draws and whether they are balanced. */

@@ -2,7 +2,7 @@ import { dot, Random } from '@factorlab/core';
 import { compile, tf } from '@factorlab/tensor';
 import '@tensorflow/tfjs-backend-cpu';
 import { describe, expect, test } from 'vitest';
-import { describeLevel, networkOf } from '../src/models/network.js';
+import { networkOf, timestepInputs } from '../src/models/network.js';
 import { countWeights, joinWeights, splitWeights } from '../src/models/parameters.js';
 import { makeSchedule } from '../src/schedulers/noise-schedule.js';
 
@@ -18,24 +18,27 @@ const implicit = { denoiser: 'implicit', factors: 2, width: 8, target: 'v', ids:
 
 const data = {
   noisy: normals('noisy', 2 * ASSETS),
-  level: [...describeLevel(schedule, 100, 8), ...describeLevel(schedule, 600, 8)],
+  timesteps: [100, 600],
   characteristics: normals('characteristics', 2 * ASSETS * 3),
-  present: [1, 1, 1, 1, 0, 0, 1, 1, 1, 1, 1, 1],
+  mask: [1, 1, 1, 1, 0, 0, 1, 1, 1, 1, 1, 1],
 };
 
-function predict(architecture, weights, { noisy, level, characteristics, present }) {
-  const rows = level.length / 10;
-  return networkOf(architecture).predict(weights, {
-    noisy: tf.tensor(noisy, [rows, noisy.length / rows]),
-    level: tf.tensor(level, [rows, 10]),
-    characteristics: () => tf.tensor(characteristics, [rows, noisy.length / rows, 3]),
-    present: present && tf.tensor(present, [rows, noisy.length / rows]),
+function predict(architecture, weights, { noisy, timesteps, characteristics, mask }) {
+  const rows = (values) => tf.reshape(values, [timesteps.length, -1]);
+  const { timestepEmbedding, alpha, sigma } = timestepInputs(schedule, timesteps, 8);
+  return networkOf({ architecture }).predict(weights, {
+    noisy: rows(noisy),
+    timestepEmbedding: rows(timestepEmbedding),
+    alpha: rows(alpha),
+    sigma: rows(sigma),
+    characteristics: tf.reshape(characteristics, [timesteps.length, -1, 3]),
+    mask: mask && rows(mask),
   });
 }
 
 /** Weights away from their initial zeros, so that every path carries a signal. */
 const busyWeights = (architecture) =>
-  normals('weights', countWeights(networkOf(architecture).parameters), 0.3);
+  normals('weights', countWeights(networkOf({ architecture }).layout), 0.3);
 
 async function recorded(compute, weights) {
   const program = await compile({ inputs: { weights: [weights.length] } }, (inputs) =>
@@ -68,13 +71,15 @@ describe.each([
 
   test('has a gradient that agrees with finite differences, in every parameter', async () => {
     const { gradient } = await recorded(everything, weights);
-    const { parameters } = networkOf(architecture);
-    for (const { name, size } of parameters) {
+    const { layout } = networkOf({ architecture });
+    for (const { name, size } of layout) {
       const direction = new Float32Array(weights.length);
-      splitWeights(parameters, direction)[name].set(normals(name, size, 1 / Math.sqrt(size)));
+      splitWeights(layout, direction)[name].set(normals(name, size, 1 / Math.sqrt(size)));
       const at = (step) => loss(tf.tensor(weights.map((w, i) => w + step * direction[i]))).dataSync()[0];
-      const slope = (at(0.005) - at(-0.005)) / 0.01;
-      expect(Math.abs(dot(gradient, direction) - slope), name).toBeLessThan(0.003 * (1 + Math.abs(slope)));
+      const derivative = (at(0.005) - at(-0.005)) / 0.01;
+      expect(Math.abs(dot(gradient, direction) - derivative), name).toBeLessThan(
+        0.003 * (1 + Math.abs(derivative)),
+      );
     }
   });
 });
@@ -84,7 +89,7 @@ describe('the transformer', () => {
   /** The first example, with only these assets, in this order. */
   const only = (order) => ({
     noisy: order.map((i) => data.noisy[i]),
-    level: data.level.slice(0, 10),
+    timesteps: [100],
     characteristics: order.flatMap((i) => [...data.characteristics.subarray(3 * i, 3 * i + 3)]),
   });
 
@@ -107,7 +112,7 @@ describe('the transformer', () => {
   });
 
   test('starts by predicting zero', async () => {
-    const initial = joinWeights(networkOf(transformer).parameters, {}, 1);
+    const initial = joinWeights(networkOf({ architecture: transformer }).layout, {}, 1);
     expectClose(await predicted(transformer, initial, data), new Array(2 * ASSETS).fill(0), 12);
   });
 });
@@ -120,10 +125,15 @@ test('the untrained implicit model has the exact score of its normal distributio
   ];
   const architecture = { ...implicit, target: 'noise' };
   const given = { loadings, logVariances: variances.map(Math.log), factorMeans };
-  const weights = joinWeights(networkOf(architecture).parameters, given, 1);
+  const weights = joinWeights(networkOf({ architecture }).layout, given, 1);
   for (const t of [10, 300, 900]) {
     const [alpha, sigma, x] = [schedule.alpha[t], schedule.sigma[t], data.noisy.slice(0, ASSETS)];
-    const noise = await predicted(architecture, weights, { noisy: x, level: describeLevel(schedule, t, 8) });
+    const noise = await predicted(architecture, weights, {
+      ...data,
+      mask: undefined,
+      noisy: x,
+      timesteps: [t],
+    });
     // The expected noise e solves (alpha^2 Cov + sigma^2 I) e / sigma = x - alpha mean.
     const exposures = [0, 6].map((at) => dot(noise, loadings, ASSETS, 0, at));
     const common = (f, i) => loadings[i] * f[0] + loadings[6 + i] * f[1];

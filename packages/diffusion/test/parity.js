@@ -12,7 +12,7 @@ import { compile, repeat, silu, stage, tf } from '@factorlab/tensor';
 import { resolveDevice } from '@factorlab/tensor/devices';
 import '@tensorflow/tfjs-backend-cpu';
 import { denoisingLoss, loadModel, sampleDiffusion, saveModel, trainDiffusion } from '../dist/index.js';
-import { describeLevel, networkOf } from '../dist/models/network.js';
+import { networkOf, timestepInputs } from '../dist/models/network.js';
 import { countWeights } from '../dist/models/parameters.js';
 import { makeSchedule } from '../dist/schedulers/noise-schedule.js';
 
@@ -45,16 +45,17 @@ const compare = async (find) => distance(await find(here), await find(reference)
 /** A network with busy weights and some padding, against TensorFlow.js's plain JavaScript backend. */
 async function network(output) {
   const architecture = { denoiser: 'transformer', factors: 3, width: 16, depth: 2, heads: 2, slots: ASSETS };
-  const { parameters, predict } = networkOf(architecture);
+  const { layout, predict } = networkOf({ architecture });
   const normals = (label, count, scale = 1) =>
     Float32Array.from(new Random(1, label).normals(count), (x) => scale * x);
-  const weights = normals('weights', countWeights(parameters), 0.2);
+  const weights = normals('weights', countWeights(layout), 0.2);
+  const { timestepEmbedding } = timestepInputs(makeSchedule('linear'), [100, 600], 16);
   const forward = (w) =>
     predict(w, {
       noisy: tf.tensor(normals('noisy', 2 * ASSETS), [2, ASSETS]),
-      level: tf.tensor([100, 600].map((t) => describeLevel(makeSchedule('linear'), t, 16))),
-      characteristics: () => tf.tensor(normals('characteristics', 6 * ASSETS), [2, ASSETS, 3]),
-      present: tf.tensor(new Float32Array(2 * ASSETS).fill(1, 5), [2, ASSETS]),
+      timestepEmbedding: tf.tensor(timestepEmbedding, [2, 16]),
+      characteristics: tf.tensor(normals('characteristics', 6 * ASSETS), [2, ASSETS, 3]),
+      mask: tf.tensor(new Float32Array(2 * ASSETS).fill(1, 5), [2, ASSETS]),
     });
   const f = output === 'gradient' ? tf.grad((w) => tf.sum(tf.square(forward(w)))) : forward;
   const program = await compile({ inputs: { w: [weights.length] } }, ({ w }) => ({ y: f(w) }), here);
@@ -111,8 +112,8 @@ const longTraining = (onCheckpoint) => trainDiffusion(past, { ...tiny, steps: 10
 async function longDescent(measure) {
   const shape = [ASSETS, 256];
   const descend = stage({ inputs: { w: shape, x: shape } }, ({ w, x }) => {
-    const slope = tf.grad((weights) => tf.sum(silu(tf.mul(weights, x))))(w);
-    return { w: tf.sub(w, tf.mul(slope, 1e-3)) };
+    const gradient = tf.grad((weights) => tf.sum(silu(tf.mul(weights, x))))(w);
+    return { w: tf.sub(w, tf.mul(gradient, 1e-3)) };
   });
   const loop = await repeat([descend], { carry: ['w'] }, here);
   const x = new Random(1).normals(ASSETS * 256);

@@ -1,18 +1,17 @@
 // Models on disk, finished or not. docs/formats.md describes the file.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { InputError } from '@factorlab/core';
+import { InputError, parseOptions } from '@factorlab/core';
 import { writeFileAtomic } from '@factorlab/core/node';
-
-import type { DiffusionModel } from '../model.js';
-import { networkOf } from '../models/network.js';
-import type { OptimiserState } from '../training/optimiser.js';
+import { z } from 'zod';
+import { OPTIMISER_PARTS, type DiffusionModel, type OptimiserState } from '../model.js';
+import type { Denoiser } from '../models/denoiser.js';
+import { isBuiltIn, networkOf, resolveDenoiser } from '../models/network.js';
 import { joinWeights, splitWeights } from '../models/parameters.js';
 import { decodeTensors, encodeTensors, type TensorFile } from './safetensors.js';
 
 const FORMAT = 'factorlab-diffusion';
 const VERSION = 1;
-const OPTIMISER_PARTS = ['weights', 'momentum', 'variance', 'average'] as const;
 
 function checksumOf(description: string, tensors: TensorFile['tensors']): string {
   const hash = createHash('sha256').update(description);
@@ -21,25 +20,32 @@ function checksumOf(description: string, tensors: TensorFile['tensors']): string
 }
 
 /** Writes a model as a safetensors file. If that fails, any file already there is left whole. */
-export async function saveModel(
-  path: string,
-  { weights, optimiser, ...rest }: DiffusionModel,
-): Promise<void> {
-  const { parameters } = networkOf(rest.architecture);
-  const parts = splitWeights(parameters, weights);
-  const tensors = Object.fromEntries(
-    parameters.map(({ name, shape }) => [name, { shape, values: parts[name] }]),
-  );
+export async function saveModel(path: string, model: DiffusionModel): Promise<void> {
+  const { weights, optimiser, denoiser, ...rest } = model;
+  const { layout } = networkOf({ architecture: rest.architecture, denoiser });
+  const parts = splitWeights(layout, weights);
+  const tensors = Object.fromEntries(layout.map(({ name, shape }) => [name, { shape, values: parts[name] }]));
   if (optimiser) {
     for (const part of OPTIMISER_PARTS)
       tensors[`optimiser.${part}`] = { shape: [weights.length], values: optimiser[part] };
   }
-  const model = JSON.stringify(rest);
-  const metadata = { format: FORMAT, version: String(VERSION), model, checksum: checksumOf(model, tensors) };
+  const json = JSON.stringify(rest);
+  const metadata = {
+    format: FORMAT,
+    version: String(VERSION),
+    model: json,
+    checksum: checksumOf(json, tensors),
+  };
   await writeFileAtomic(path, encodeTensors({ metadata, tensors }));
 }
 
-export async function loadModel(path: string): Promise<DiffusionModel> {
+/** Reads a model. One that was trained with a denoiser of your own needs that `denoiser` again. */
+export async function loadModel(
+  path: string,
+  options: { denoiser?: Denoiser | string } = {},
+): Promise<DiffusionModel> {
+  parseOptions(z.object({}), options, ['denoiser']);
+  const denoiser = options.denoiser === undefined ? undefined : resolveDenoiser(options.denoiser);
   const refuse = (problem: string, cause?: unknown) =>
     new InputError(`${JSON.stringify(path)} ${problem}`, { cause });
   const damaged =
@@ -63,12 +69,22 @@ export async function loadModel(path: string): Promise<DiffusionModel> {
   if (metadata.checksum !== checksumOf(metadata.model ?? '', tensors)) throw refuse(damaged);
 
   const described = JSON.parse(metadata.model) as Omit<DiffusionModel, 'weights' | 'optimiser'>;
-  const { parameters } = networkOf(described.architecture);
+  const { layout } = networkOf({ ...described, denoiser });
+  const declared = new Map(layout.map(({ name, shape }) => [name, JSON.stringify(shape)]));
+  for (const name of [...declared.keys(), ...Object.keys(tensors)]) {
+    const [stored, wanted] = [JSON.stringify(tensors[name]?.shape), declared.get(name)];
+    if (stored === wanted || name.startsWith('optimiser.')) continue;
+    throw refuse(
+      `holds "${name}" as ${stored ?? 'nothing'}, but the denoiser declares ${wanted ?? 'nothing'}. ` +
+        'Pass the denoiser as it was in training.',
+    );
+  }
   const weights = joinWeights(
-    parameters,
-    Object.fromEntries(parameters.map(({ name }) => [name, tensors[name].values])),
+    layout,
+    Object.fromEntries(layout.map(({ name }) => [name, tensors[name].values])),
   );
-  if (!('optimiser.weights' in tensors)) return { ...described, weights };
+  const model = { ...described, weights, ...(denoiser && !isBuiltIn(denoiser) && { denoiser }) };
+  if (!('optimiser.weights' in tensors)) return model;
   const parts = OPTIMISER_PARTS.map((part) => [part, tensors[`optimiser.${part}`].values]);
-  return { ...described, weights, optimiser: Object.fromEntries(parts) as OptimiserState };
+  return { ...model, optimiser: Object.fromEntries(parts) as OptimiserState };
 }

@@ -1,86 +1,73 @@
-// The diffusion transformer: one token per asset, each modulated by its own characteristics (adaLN-Zero).
+// The diffusion transformer (DiT): one token per asset, each modulated by its own characteristics (adaLN-Zero).
 import { attention, gelu, layerNorm, linear, silu, tf } from '@factorlab/tensor';
-import type { Network, NetworkInputs } from './network.js';
-import { linearParameters as dense, layersOf, parameter, type Parameter } from './parameters.js';
+import type { Parameter } from '../settings.js';
+import type { Architecture, Denoiser, DenoiserInputs } from './denoiser.js';
+import { linearLayers, linearParameters } from './parameters.js';
 
-export interface TransformerArchitecture {
-  denoiser: 'transformer';
-  factors: number;
-  width: number;
-  depth: number;
-  heads: number;
-  /** Learned embeddings, one for each token position. With none, the order of the assets does not matter. */
-  slots: number;
-}
-
-/** The first parameter has a row for each factor, which is what group sparsity acts on. */
-function parametersOf({ factors, width, depth, slots }: TransformerArchitecture): Parameter[] {
+/** The names, and their order, are those of model files. `level` is the timestep, and `slots` the position embedding. */
+function parameters({ factors, width, depth, slots }: Architecture): Record<string, Parameter> {
+  const layers = (name: string, parts: string[], gain = 1) =>
+    parts.map((part) => linearParameters(`${name}.${part}`, width, width, gain));
   // Shifts, scales, gates and the head start at zero, so that every block starts as the identity.
-  const modulation = (name: string, parts: string[]) =>
-    parts.flatMap((part) => dense(`${name}.${part}`, width, width, 0));
   const block = (name: string) => [
-    ...modulation(`${name}.attention`, ['shift', 'scale', 'gate']),
-    ...['query', 'key', 'value', 'out'].flatMap((part) => dense(`${name}.attention.${part}`, width, width)),
-    ...modulation(`${name}.mlp`, ['shift', 'scale', 'gate']),
-    ...dense(`${name}.mlp.up`, width, 4 * width),
-    ...dense(`${name}.mlp.down`, 4 * width, width),
+    ...layers(`${name}.attention`, ['shift', 'scale', 'gate'], 0),
+    ...layers(`${name}.attention`, ['query', 'key', 'value', 'out']),
+    ...layers(`${name}.mlp`, ['shift', 'scale', 'gate'], 0),
+    linearParameters(`${name}.mlp.up`, width, 4 * width),
+    linearParameters(`${name}.mlp.down`, 4 * width, width),
   ];
-  return [
-    ...dense('factors.in', factors, width),
-    ...dense('factors.out', width, width),
-    ...dense('level.in', width, width),
-    ...dense('level.out', width, width),
-    parameter('token.weight', [1, width], 0.3),
+  const declared: Record<string, Parameter>[] = [
+    { 'factors.in.weight': { shape: [factors, width], group: 'characteristics' } },
+    { 'factors.in.bias': { shape: [width] } },
+    ...layers('factors', ['out']),
+    ...layers('level', ['in', 'out']),
     // Without a bias of some size, the first layer norm would keep only the sign of a return.
-    parameter('token.bias', [width], 1),
-    ...(slots > 0 ? [parameter('slots', [slots, width], 0.02)] : []),
+    { 'token.weight': { shape: [1, width], bound: 0.3 }, 'token.bias': { shape: [width], bound: 1 } },
+    slots > 0 ? { slots: { shape: [slots, width], bound: 0.02 } } : {},
     ...Array.from({ length: depth }, (_, i) => block(`blocks.${i}`)).flat(),
-    ...modulation('final', ['shift', 'scale']),
-    ...dense('head', width, 1, 0),
+    ...layers('final', ['shift', 'scale'], 0),
+    linearParameters('head', width, 1, 0),
   ];
+  return Object.fromEntries(declared.flatMap((part) => Object.entries(part)));
 }
 
 /** A date may have more or fewer assets than training had. Positions that were never seen get no embedding. */
-function withRows(embeddings: tf.Tensor, rows: number): tf.Tensor {
-  const [slots, width] = embeddings.shape;
-  if (rows === slots) return embeddings;
-  return rows < slots
-    ? tf.slice(embeddings, 0, rows)
-    : tf.concat([embeddings, tf.zeros([rows - slots, width])]);
+function positionEmbedding(table: tf.Tensor, assets: number): tf.Tensor {
+  const [slots, width] = table.shape;
+  if (assets === slots) return table;
+  return assets < slots ? tf.slice(table, 0, assets) : tf.concat([table, tf.zeros([assets - slots, width])]);
 }
 
-export function transformerNetwork(architecture: TransformerArchitecture): Network {
-  const { width, depth, heads, slots } = architecture;
-  const parameters = parametersOf(architecture);
+function forward(
+  weights: Record<string, tf.Tensor>,
+  { noisy, timestepEmbedding, characteristics, mask, masked }: DenoiserInputs,
+  { depth, heads, slots }: Architecture,
+): tf.Tensor {
+  const dense = linearLayers(weights);
+  const embed = (name: string, x: tf.Tensor) => dense(`${name}.out`, silu(dense(`${name}.in`, x)));
+  const ofTimestep = tf.expandDims(embed('level', timestepEmbedding), 1);
+  const condition = silu(tf.add(embed('factors', characteristics), ofTimestep)); // [batch or 1, assets, width]
 
-  function predict(weights: tf.Tensor, { noisy, level, characteristics, present }: NetworkInputs): tf.Tensor {
-    const { named, dense, embed } = layersOf(parameters, weights);
-    const ofLevel = tf.expandDims(embed('level', tf.slice(level, [0, 0], [-1, width])), 1);
-    const condition = silu(tf.add(embed('factors', characteristics()), ofLevel)); // [batch or 1, assets, width]
+  const adaLN = (name: string, h: tf.Tensor) => {
+    const [weight, bias] = [weights[`${name}.scale.weight`], weights[`${name}.scale.bias`]];
+    const onePlusScale = linear(condition, weight, tf.add(bias, 1));
+    return tf.add(tf.mul(layerNorm(h), onePlusScale), dense(`${name}.shift`, condition));
+  };
+  const residual = (name: string, h: tf.Tensor, branch: (name: string, x: tf.Tensor) => tf.Tensor) =>
+    tf.add(h, tf.mul(dense(`${name}.gate`, condition), branch(name, adaLN(name, h))));
+  const attend = (name: string, x: tf.Tensor) => {
+    const [q, k, v] = ['query', 'key', 'value'].map((part) => dense(`${name}.${part}`, x));
+    return dense(`${name}.out`, attention(q, k, v, heads, masked ? mask : undefined));
+  };
+  const mlp = (name: string, x: tf.Tensor) => dense(`${name}.down`, gelu(dense(`${name}.up`, x)));
 
-    const modulated = (name: string, h: tf.Tensor) => {
-      const onePlusScale = linear(
-        condition,
-        named[`${name}.scale.weight`],
-        tf.add(named[`${name}.scale.bias`], 1),
-      );
-      return tf.add(tf.mul(layerNorm(h), onePlusScale), dense(`${name}.shift`, condition));
-    };
-    const residual = (name: string, h: tf.Tensor, branch: (name: string, x: tf.Tensor) => tf.Tensor) =>
-      tf.add(h, tf.mul(dense(`${name}.gate`, condition), branch(name, modulated(name, h))));
-    const attend = (name: string, x: tf.Tensor) => {
-      const [q, k, v] = ['query', 'key', 'value'].map((part) => dense(`${name}.${part}`, x));
-      return dense(`${name}.out`, attention(q, k, v, heads, present));
-    };
-    const mlp = (name: string, x: tf.Tensor) => dense(`${name}.down`, gelu(dense(`${name}.up`, x)));
-
-    let h = dense('token', tf.expandDims(noisy, -1)); // [batch, assets, width]
-    if (slots > 0) h = tf.add(h, withRows(named.slots, h.shape[1] as number));
-    for (let i = 0; i < depth; i++) {
-      h = residual(`blocks.${i}.attention`, h, attend);
-      h = residual(`blocks.${i}.mlp`, h, mlp);
-    }
-    return tf.reshape(dense('head', modulated('final', h)), noisy.shape);
+  let h = dense('token', tf.expandDims(noisy, -1)); // [batch, assets, width]
+  if (slots > 0) h = tf.add(h, positionEmbedding(weights.slots, h.shape[1] as number));
+  for (let i = 0; i < depth; i++) {
+    h = residual(`blocks.${i}.attention`, h, attend);
+    h = residual(`blocks.${i}.mlp`, h, mlp);
   }
-  return { parameters, predict };
+  return tf.reshape(dense('head', adaLN('final', h)), noisy.shape);
 }
+
+export const transformer: Denoiser = { name: 'transformer', broadcasts: true, parameters, forward };

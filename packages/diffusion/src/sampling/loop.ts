@@ -1,6 +1,6 @@
 // The sampling loop. It knows nothing of the denoiser, only a function that predicts x0.
-import type { Job, Random } from '@factorlab/core';
-import { repeat, stage, tf, type EngineOptions, type Stage } from '@factorlab/tensor';
+import { pickSettings, type Job, type Random } from '@factorlab/core';
+import { engineSettings, repeat, stage, tf, type EngineOptions, type Stage } from '@factorlab/tensor';
 import { adams } from '../schedulers/adams.js';
 import { ancestral, ddim, dpmSolver, type SolverConfig } from '../schedulers/solvers.js';
 
@@ -86,11 +86,8 @@ export async function reverseProcess(
   }
 
   const carry = ['x', ...history];
-  const loop = await repeat(
-    [solverStage(predictor, noise.length / predictor.tokens, history, stochastic)],
-    { carry },
-    options,
-  );
+  const solver = solverStage(predictor, noise.length / predictor.tokens, history, stochastic);
+  const loop = await repeat([solver], { carry }, pickSettings(engineSettings, options));
   try {
     // Derivatives from before the first pass have a coefficient of 0, so any finite numbers will do.
     const { x } = await loop.run(Object.fromEntries(carry.map((name) => [name, noise])), inputsOf(), onSteps);

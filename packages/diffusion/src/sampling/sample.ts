@@ -1,9 +1,12 @@
 import {
+  checkPanel,
   fromScenarios,
   frequencyOf,
   InputError,
   latestSection,
   memberIds,
+  parseOptions,
+  pickSettings,
   quoteNames,
   Random,
   selectCharacteristics,
@@ -13,7 +16,6 @@ import {
   type Panel,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import type { EngineOptions } from '@factorlab/tensor';
 import type { z } from 'zod';
 import { x0PredictorOf } from './predict-x0.js';
 import { tokensOf } from '../training/dataset.js';
@@ -22,15 +24,12 @@ import { fixedIds, type DiffusionModel } from '../model.js';
 import { antitheticStratifiedNoise } from './antithetic-noise.js';
 import { reverseProcess } from './loop.js';
 import { makeSchedule } from '../schedulers/noise-schedule.js';
-import { planSampling, resolveSampling, type sampleSettings } from '../settings.js';
+import { planSampling, resolveSampling, sampleOptions, sampleSettings } from '../settings.js';
 
 /** A model of unscaled returns does not keep their std. This is roughly that of a stock's monthly return. */
 const UNSCALED_STD = 0.1;
 
-export interface SampleOptions extends z.input<typeof sampleSettings>, EngineOptions, Job {
-  /** Allow a date whose following return the model saw in training. Such a sample is not a forecast. */
-  inSample?: boolean;
-}
+export type SampleOptions = z.input<typeof sampleOptions> & Job;
 
 function checkDate({ training }: DiffusionModel, panel: Panel, t: number, inSample = false): void {
   if (t < 0) throw new InputError('The panel has no assets to sample on or before that date.');
@@ -77,7 +76,11 @@ export async function sampleDiffusion(
   panel: Panel,
   options: SampleOptions = {},
 ): Promise<Required<Distribution>> {
-  const settings = resolveSampling(options);
+  parseOptions(sampleOptions, options);
+  // Sampling reads no return, so a panel may come without any.
+  const blank = () => new Float64Array(panel.assets.length);
+  checkPanel(panel?.returns?.length === 0 ? { ...panel, returns: panel.dates.map(blank) } : panel);
+  const settings = resolveSampling(pickSettings(sampleSettings, options));
   const t = latestSection(panel);
   checkDate(model, panel, t, options.inSample);
   const { ids: tokenIds, values } = tokensAt(model, panel, t);

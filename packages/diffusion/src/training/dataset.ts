@@ -12,7 +12,7 @@ import {
 } from '@factorlab/core';
 import type { DiffusionModel } from '../model.js';
 
-/** Attention needs memory in the square of the assets. */
+/** Attention needs memory in the square of the assets: at this many, 100 MB for each head's scores. */
 const MAX_ASSETS = 5000;
 
 export interface Examples {

@@ -1,10 +1,18 @@
-import { InputError, Random, slicePanel, type Job, type Panel } from '@factorlab/core';
-import type { EngineOptions } from '@factorlab/tensor';
+import {
+  checkPanel,
+  InputError,
+  parseOptions,
+  Random,
+  slicePanel,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
+import { engineSettings, type EngineOptions } from '@factorlab/tensor';
 import { makeExamples } from './dataset.js';
 import { fixedIds, type DiffusionModel } from '../model.js';
 import { batchMaker, compileLoss } from './loss.js';
 
-/** A date's loss is a mean over this many noisy copies of its returns. */
+/** A date's loss is a mean over this many noisy copies of its returns: a judgement between noise and time. */
 const COPIES = 32;
 
 /**
@@ -16,6 +24,8 @@ export async function denoisingLoss(
   panel: Panel,
   options: EngineOptions & Job = {},
 ): Promise<{ date: string; loss: number }[]> {
+  const engine = parseOptions(engineSettings, options);
+  checkPanel(panel);
   const start = panel.dates.findIndex((date) => date >= model.training.to);
   const examples = makeExamples(slicePanel(panel, start < 0 ? Infinity : start), model, fixedIds(model));
   if (examples.dates.length === 0) {
@@ -24,7 +34,7 @@ export async function denoisingLoss(
     );
   }
   const makeBatch = batchMaker(model, examples);
-  const program = await compileLoss(model, examples, COPIES, options);
+  const program = await compileLoss(model, examples, COPIES, engine);
   try {
     const losses = [];
     for (const [month, date] of examples.dates.entries()) {

@@ -12,7 +12,7 @@ import {
   type Panel,
   type CrossSection,
 } from '@factorlab/core';
-import type { TrainSettings } from '../settings.js';
+import type { ModelSettings } from '../settings.js';
 
 /**
  * How far each characteristic is from useless, as a sum of squared z-scores. It may predict returns, or their size,
@@ -80,7 +80,7 @@ export function checkFactors({ characteristics }: Panel, factors = characteristi
 }
 
 /** The first `factors` characteristics in the chosen order. A smaller set is always part of a larger one. */
-export function chooseFactors(panel: Panel, { factors, order, seed }: TrainSettings): string[] {
+export function chooseFactors(panel: Panel, { factors, order, seed }: ModelSettings): string[] {
   checkFactors(panel, factors);
   return ORDERS[order](panel, seed)
     .slice(0, factors)

@@ -13,25 +13,29 @@ import {
   type Panel,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
+import type { z } from 'zod';
 import { weightedPca } from '../models/pca-init.js';
 import { makeExamples, type Examples } from './dataset.js';
 import { chooseFactors, isEmptyIn } from './feature-selection.js';
 import type { DiffusionModel, Scaling } from '../model.js';
-import { networkOf, type Architecture } from '../models/network.js';
-import { initialState } from './optimiser.js';
+import type { Denoiser } from '../models/denoiser.js';
+import { isBuiltIn, networkOf } from '../models/network.js';
 import { joinWeights } from '../models/parameters.js';
-import type { TrainSettings } from '../settings.js';
-import type { TrainOptions } from './train.js';
+import type { ModelSettings, trainOptions } from '../settings.js';
 
+/** A year, which is a judgement: a model of fewer months would only memorise them. */
 export const FEWEST_MONTHS = 12;
+/** A judgement: as many as common factor models of stocks have. */
 const DEFAULT_IMPLICIT_FACTORS = 5;
+/** With group sparsity, a characteristic starts small and has to earn its weight. How small is a judgement. */
+const SPARSE_INIT_GAIN = 0.1;
 
 const maxAssets = ({ sections }: Panel) => Math.max(0, ...sections.map(({ members }) => members.length));
 
-const heldOutMonths = (months: number, { holdout }: TrainSettings) => Math.ceil(holdout * months);
+const heldOutMonths = (months: number, { holdout }: ModelSettings) => Math.ceil(holdout * months);
 
 /** The panel up to the last return that is fitted. */
-function withoutHeldOut(panel: Panel, settings: TrainSettings): Panel {
+function withoutHeldOut(panel: Panel, settings: ModelSettings): Panel {
   if (settings.holdout === 0) return panel;
   const formed = [...panel.dates.keys()]
     .slice(0, -1)
@@ -49,7 +53,7 @@ function fixedAssets(panel: Panel): string[] {
     .map((asset) => panel.assets[asset]);
 }
 
-/** The most implicit factors that this many months and assets can tell apart. */
+/** The most implicit factors that this many months and assets can tell apart. A quarter is a judgement. */
 export function mostImplicitFactors(months: number, assets: number): number {
   return Math.max(1, Math.floor(Math.min(months, assets) / 4));
 }
@@ -57,7 +61,7 @@ export function mostImplicitFactors(months: number, assets: number): number {
 /** Each thread holds an example's activations and copies of the weights, and all share a few copies of the data. */
 function checkMemory(
   panel: Panel,
-  { width, depth, heads, batch }: TrainSettings,
+  { width, depth, heads, batch }: ModelSettings,
   factors: number,
   threads: number,
 ) {
@@ -71,7 +75,7 @@ function checkMemory(
   );
 }
 
-function scalingOf(returns: Float64Array[], { scaleReturns }: TrainSettings): Scaling {
+function scalingOf(returns: Float64Array[], { scaleReturns }: ModelSettings): Scaling {
   const pooled = returns.flatMap((month) => [...month.filter(Number.isFinite)]);
   const spread = standardDeviation(pooled);
   if (!(spread > 1e-12))
@@ -79,24 +83,21 @@ function scalingOf(returns: Float64Array[], { scaleReturns }: TrainSettings): Sc
   return scaleReturns ? { centre: mean(pooled), spread } : { centre: 0, spread: 1 };
 }
 
-function startTransformer(settings: TrainSettings, factors: number, tokens: number) {
+/** The transformer or a user's denoiser, which is conditioned on `factors` characteristics. */
+function initConditional(denoiser: Denoiser, settings: ModelSettings, factors: number, tokens: number) {
   const { width, depth, heads, slotEmbedding, sparsity, seed } = settings;
-  const architecture: Architecture = {
-    denoiser: 'transformer',
-    factors,
-    width,
-    depth,
-    heads,
-    slots: slotEmbedding ? tokens : 0,
-  };
-  const [first, ...rest] = networkOf(architecture).parameters;
-  // With group sparsity, a characteristic starts small and has to earn its weight.
-  const parameters = [{ ...first, bound: first.bound * (sparsity > 0 ? 0.1 : 1) }, ...rest];
-  return { architecture, weights: joinWeights(parameters, {}, seed) };
+  const { name, version } = denoiser;
+  const sizes = { factors, width, depth, heads, slots: slotEmbedding ? tokens : 0 };
+  const architecture = { denoiser: name, ...(version !== undefined && { version }), ...sizes };
+  const { layout } = networkOf({ architecture, denoiser });
+  for (const parameter of layout) {
+    if (parameter.group === 'characteristics' && sparsity > 0) parameter.bound *= SPARSE_INIT_GAIN;
+  }
+  return { architecture, weights: joinWeights(layout, {}, seed), ...(!isBuiltIn(denoiser) && { denoiser }) };
 }
 
 function initImplicit(
-  settings: TrainSettings,
+  settings: ModelSettings,
   ids: string[],
   returns: Float64Array[],
   { centre, spread }: Scaling,
@@ -108,21 +109,27 @@ function initImplicit(
       `\`factors\` asks for ${factors} implicit factors, but ${returns.length} months of ${ids.length} assets support ${maxFactors} at most.`,
     );
   }
-  const architecture: Architecture = { denoiser: 'implicit', factors, width, target, ids };
+  const architecture = { denoiser: 'implicit' as const, factors, width, target, ids };
   const scaled = returns.map((month) => month.map((value) => (value - centre) / spread));
   const start = weightedPca(scaled, factors, new Random(seed, 'components'));
-  return { architecture, weights: joinWeights(networkOf(architecture).parameters, start, seed) };
+  return { architecture, weights: joinWeights(networkOf({ architecture }).layout, start, seed) };
 }
 
 /** The model at step 0, and its examples, of which the first `fitted` are for fitting and the rest are held out. */
 export function initModel(
   panel: Panel,
-  settings: TrainSettings,
-  { returns: kind, threads = availableParallelism() }: Pick<TrainOptions, 'returns' | 'threads'>,
+  denoiser: Denoiser,
+  settings: ModelSettings,
+  {
+    returns: kind,
+    threads = availableParallelism(),
+  }: Pick<z.input<typeof trainOptions>, 'returns' | 'threads'>,
 ): { model: DiffusionModel; examples: Examples; fitted: number } {
   const ids = settings.denoiser === 'implicit' ? fixedAssets(panel) : undefined;
   const characteristics = ids ? [] : chooseFactors(withoutHeldOut(panel, settings), settings);
-  if (!ids) checkMemory(panel, settings, characteristics.length, threads);
+  // The size of a user's denoiser is unknown, so only its data are counted.
+  const depth = isBuiltIn(denoiser) ? settings.depth : 0;
+  if (!ids) checkMemory(panel, { ...settings, depth }, characteristics.length, threads);
   const examples = makeExamples(panel, { characteristics, settings }, ids);
   const { dates } = examples;
   const fitted = dates.length - heldOutMonths(dates.length, settings);
@@ -135,9 +142,9 @@ export function initModel(
 
   const returns = examples.returns.slice(0, fitted);
   const scaling = scalingOf(returns, settings);
-  const { architecture, weights } = ids
+  const { weights, ...network } = ids
     ? initImplicit(settings, ids, returns, scaling)
-    : startTransformer(settings, characteristics.length, returns[0].length);
+    : initConditional(denoiser, settings, characteristics.length, returns[0].length);
   const hash = createHash('sha256').update(examples.characteristics);
   for (const month of examples.returns)
     hash.update(month.map((value) => (Number.isNaN(value) ? Infinity : value)));
@@ -158,10 +165,9 @@ export function initModel(
     dataHash: hash.digest('hex'),
     ...(mayBeEmpty.length > 0 && { mayBeEmpty }),
   };
-  const progress = { stepsRun: 0, bestStep: 0, losses: [], weights, optimiser: initialState(weights) };
-  return {
-    model: { settings, architecture, characteristics, scaling, training, ...progress },
-    examples,
-    fitted,
-  };
+  const zeros = new Float32Array(weights.length);
+  const optimiser = { weights, momentum: zeros, variance: zeros, average: weights };
+  const progress = { stepsRun: 0, bestStep: 0, losses: [], weights, optimiser };
+  const model = { settings, ...network, characteristics, scaling, training, ...progress };
+  return { model, examples, fitted };
 }

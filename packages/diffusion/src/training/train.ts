@@ -1,21 +1,38 @@
 import { isDeepStrictEqual } from 'node:util';
-import { InputError, mean, Random, type Job, type Panel } from '@factorlab/core';
-import { repeat, type EngineOptions } from '@factorlab/tensor';
+import {
+  checkPanel,
+  InputError,
+  mean,
+  parseOptions,
+  pickSettings,
+  Random,
+  type Job,
+  type Panel,
+} from '@factorlab/core';
+import { engineSettings, repeat } from '@factorlab/tensor';
 import type { z } from 'zod';
-import type { DiffusionModel } from '../model.js';
+import { OPTIMISER_PARTS, type DiffusionModel } from '../model.js';
+import type { Denoiser } from '../models/denoiser.js';
+import { networkOf, resolveDenoiser } from '../models/network.js';
 import { batchMaker, compileLoss, gradientStage } from './loss.js';
-import { ratesAt, resized, STATE_PARTS, updater } from './optimiser.js';
-import { plannedSteps, resolveTraining, type trainSettings, type TrainSettings } from '../settings.js';
+import { ratesAt, resized, updater } from './optimiser.js';
+import {
+  plannedSteps,
+  resolveTraining,
+  trainOptions,
+  trainSettings,
+  type ModelSettings,
+} from '../settings.js';
 import { initModel } from './init.js';
 
-/** Steps between points of the loss curve. Training can stop, and later resume, at any of them. */
+/** Steps between points of the loss curve. Training can stop, and resume, at any. Stored models count on it. */
 const CHECKPOINT_INTERVAL = 50;
-/** The held-out loss is a mean over about this many noisy copies of the held-out months, the same ones each time. */
+/** The held-out loss is a mean over about this many noisy copies of the held-out months, the same each time: a judgement. */
 const HELD_OUT_ROWS = 64;
 
-export interface TrainOptions extends z.input<typeof trainSettings>, EngineOptions, Job {
-  /** Whether the panel holds total or excess returns. The model keeps this for those who use its draws. */
-  returns?: DiffusionModel['training']['returns'];
+export interface TrainOptions extends Omit<z.input<typeof trainOptions>, 'denoiser'>, Job {
+  /** The name of a built-in denoiser, or one of your own. */
+  denoiser?: z.input<typeof trainSettings>['denoiser'] | Denoiser;
   /** Called every 50 steps with the unfinished model, which `saveModel` can store. */
   onCheckpoint?: (model: DiffusionModel) => void | Promise<void>;
   /** An unfinished model to carry on from. The result is that of an unbroken run. */
@@ -23,16 +40,20 @@ export interface TrainOptions extends z.input<typeof trainSettings>, EngineOptio
 }
 
 function checkResumable(saved: DiffusionModel, fresh: DiffusionModel): DiffusionModel {
-  const identity = ({ settings, characteristics, training }: DiffusionModel): unknown =>
-    JSON.parse(JSON.stringify([settings, characteristics, { ...training, mayBeEmpty: undefined }]));
-  if (isDeepStrictEqual(identity(saved), identity(fresh))) return saved;
+  const identity = (model: DiffusionModel): unknown => {
+    const { settings, architecture, characteristics, training } = model;
+    const shapes = networkOf(model).layout.map(({ name, shape }) => [name, shape]);
+    const data = { ...training, mayBeEmpty: undefined };
+    return JSON.parse(JSON.stringify([settings, architecture, shapes, characteristics, data]));
+  };
+  if (saved.architecture && isDeepStrictEqual(identity(saved), identity(fresh))) return saved;
   throw new InputError(
     'The model to resume was trained with other settings or data. Use the same ones, or start afresh.',
   );
 }
 
 /** The months of a step. They come from one shuffle after another, so each is used equally often. */
-function monthsOf(step: number, { batch, seed }: TrainSettings, fitted: number): number[] {
+function monthsOf(step: number, { batch, seed }: ModelSettings, fitted: number): number[] {
   const shuffles: Record<number, number[]> = {};
   return Array.from({ length: batch }, (_, row) => {
     const position = (step - 1) * batch + row;
@@ -41,7 +62,7 @@ function monthsOf(step: number, { batch, seed }: TrainSettings, fitted: number):
   });
 }
 
-function checkLoss(loss: number, step: number, { learningRate }: TrainSettings): number {
+function checkLoss(loss: number, step: number, { learningRate }: ModelSettings): number {
   if (Number.isFinite(loss)) return loss;
   throw new InputError(
     `The loss became ${loss} at step ${step}, so training has diverged. Lower \`learningRate\` (now ${learningRate}), ` +
@@ -51,8 +72,13 @@ function checkLoss(loss: number, step: number, { learningRate }: TrainSettings):
 
 /** Learns the joint distribution of next period's returns, given the characteristics, from every date of a panel. */
 export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): Promise<DiffusionModel> {
-  const settings = resolveTraining(options);
-  const { model: fresh, examples, fitted } = initModel(panel, settings, options);
+  parseOptions(trainOptions.omit({ denoiser: true }), options, ['denoiser', 'onCheckpoint', 'resume']);
+  checkPanel(panel);
+  const denoiser = resolveDenoiser(options.denoiser);
+  const given = pickSettings(trainSettings, { ...options, denoiser: undefined });
+  const settings = { ...resolveTraining(given), denoiser: denoiser.name };
+  const engine = pickSettings(engineSettings, options);
+  const { model: fresh, examples, fitted } = initModel(panel, denoiser, settings, options);
   let model = options.resume ? checkResumable(options.resume, fresh) : fresh;
 
   const steps = plannedSteps(settings, fitted);
@@ -64,7 +90,7 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
   );
   const heldBatch = makeBatch(heldRows, new Random(settings.seed, 'held out'));
 
-  const { stages, constants, size } = updater(model, fitted);
+  const { stages, constants, size } = updater(networkOf(model).layout, settings, fitted);
   function* inputsOf(first: number, last: number) {
     for (let step = first; step <= last; step++) {
       options.signal?.throwIfAborted();
@@ -73,13 +99,10 @@ export async function trainDiffusion(panel: Panel, options: TrainOptions = {}): 
     }
   }
 
+  const gradient = gradientStage(model, examples, size);
   const [loop, evaluator] = await Promise.all([
-    repeat(
-      [gradientStage(model, examples, size), ...stages],
-      { carry: STATE_PARTS, report: ['loss'] },
-      options,
-    ),
-    held > 0 ? compileLoss(model, examples, heldRows.length, options) : undefined,
+    repeat([gradient, ...stages], { carry: OPTIMISER_PARTS, report: ['loss'] }, engine),
+    held > 0 ? compileLoss(model, examples, heldRows.length, engine) : undefined,
   ]);
   try {
     while (model.optimiser) {
