@@ -1,26 +1,25 @@
 // The virtue-of-complexity curve: every draw, then the measures over draws and of their average.
 import {
+  checkFlat,
   frequencyOf,
   mean,
   parseOptions,
   quantile,
   sum,
   type Frequency,
-  type Job,
   type Panel,
 } from '@factorlab/core';
-import type { z } from 'zod';
-import { checkMemory, featureCount, HELD_ESTIMATORS, sdfDraw, type Draw } from './draw.js';
-import type { MeanGap } from './metrics/mean-gap.js';
-import { averageOf } from './estimation/factor-history.js';
-import { averageWeights, describeHolding, type Holding, type Weights } from './metrics/holdings.js';
-import { compare, measure, type Comparison, type Measures, type Scoring } from './metrics/measures.js';
-import { eachDraw } from './progress.js';
-import { makeEvaluators, type Evaluators, type NamedAlpha, type References } from './metrics/references.js';
+import { checkMemory, featureCount, sdfDraw, type Draw } from './draw.js';
 import { DENSE, SPARSE } from './estimation/rolling.js';
+import { worstOf, type Certificates, type Selection } from './metrics/estimator-result.js';
+import { describeHolding, meanWeights, type Holding, type Weights } from './metrics/holdings.js';
+import type { MeanGap } from './metrics/mean-gap.js';
+import { compare, measure, type Comparison, type Measures, type Scoring } from './metrics/measures.js';
+import { makeEvaluators, type Evaluators, type NamedAlpha, type References } from './metrics/references.js';
 import { Universe } from './panel/universe.js';
-import { worstOf, type Certificates, type Selection } from './metrics/support.js';
-import { curveSettings } from './settings.js';
+import { eachDraw } from './progress.js';
+import { curveSettings, type Options } from './settings.js';
+import { averageOf } from './vectors.js';
 
 /** A measure's mean over draws, and its 10th and 90th percentiles. It shows the noise of the features alone. */
 export interface Band {
@@ -64,7 +63,7 @@ export interface Curve {
   holdings: (Holding & { name: string; weights: Weights[] })[];
 }
 
-export interface CurveOptions extends z.input<typeof curveSettings>, References, Job {
+export interface CurveOptions extends Options<typeof curveSettings>, References {
   /** Supplies `sdfDraw`'s results for draws 1 to `count`, for callers that spread them over processes or save them. */
   runDraws?: (count: number) => Promise<Draw[]>;
   /** How many draws `runDraws` works on at once on this machine, so that their memory can be checked. */
@@ -74,7 +73,7 @@ export interface CurveOptions extends z.input<typeof curveSettings>, References,
 function bands(draws: readonly Partial<Record<DrawMeasure, number | null>>[]): CurveStrategy['overDraws'] {
   const entries = (Object.keys(draws[0]) as DrawMeasure[]).flatMap((name) => {
     const values = draws.map((measures) => measures[name]).filter((value) => typeof value === 'number');
-    if (values.length < draws.length || /^periods$|Error$/.test(name.replace('pricingError', ''))) return [];
+    if (values.length < draws.length || name === 'periods' || name.endsWith('StandardError')) return [];
     return [[name, { mean: mean(values), low: quantile(values, 0.1), high: quantile(values, 0.9) }] as const];
   });
   return Object.fromEntries(entries);
@@ -106,10 +105,7 @@ function combine(tracks: Draw['tracks'], scoring: Scoring, evaluators: Evaluator
 
 type Pair = readonly [sparse: CurveStrategy, dense: CurveStrategy];
 
-function crossover(
-  pairs: Pair[],
-  sharpe: (strategy: CurveStrategy) => number | null | undefined,
-): number | null {
+function crossover(pairs: Pair[], sharpe: (strategy: CurveStrategy) => number | null | undefined) {
   // Up to a complexity of 1 the two are the same estimator, and differ only by rounding.
   const ahead = ([sparse, dense]: Pair) => (sharpe(sparse) ?? NaN) > (sharpe(dense) ?? NaN) + 1e-6;
   return pairs[pairs.findLastIndex((pair) => !ahead(pair)) + 1]?.[0].complexity ?? null;
@@ -117,12 +113,8 @@ function crossover(
 
 /** Sparse and dense SDFs out of sample, as the number of random features grows. */
 export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promise<Curve> {
-  const settings = parseOptions(curveSettings, options, [
-    'benchmarks',
-    'testAssets',
-    'runDraws',
-    'drawsAtOnce',
-  ]);
+  const others = ['benchmarks', 'testAssets', 'runDraws', 'drawsAtOnce'];
+  const settings = parseOptions(curveSettings, options, others);
   const top = Math.max(...settings.complexity);
   const features = featureCount(top, settings.window);
   const universe = new Universe(panel, settings, 2);
@@ -130,39 +122,25 @@ export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promis
   checkMemory(universe, features, dates.length, settings, options.drawsAtOnce);
   const evaluators = makeEvaluators(dates, options);
   const periods = [];
-  for (let t = universe.first - 1 - settings.window; t < universe.last; t++) {
-    periods.push(universe.nextReturns(t, universe.section(t)));
-  }
+  for (let t = universe.first - 1 - settings.window; t < universe.last; t++)
+    periods.push(universe.nextReturns(t));
 
   const draws = await (options.runDraws?.(settings.draws) ??
     eachDraw(settings.draws, options, (draw, job) => sdfDraw(panel, { ...settings, draw, ...job })));
+  for (const { tracks } of draws) checkFlat(tracks[0].returns, "A draw's returns", dates.length);
   const frequency = frequencyOf(panel);
   const scoring = { ...settings, ...frequency };
-  const strategies = draws[0].tracks.map((_, k) =>
-    combine(
-      draws.map(({ tracks }) => tracks[k]),
-      scoring,
-      evaluators,
-    ),
-  );
-  const [sparse, dense] = [SPARSE, DENSE].map((name) =>
-    strategies.filter(({ estimator }) => estimator === name),
-  );
-  const pairs = sparse.map((strategy, gridIndex): Pair => [strategy, dense[gridIndex]]);
-  const holdings = HELD_ESTIMATORS.map((estimator, k) => {
-    const weights = draws[0].weights.map((_, t) =>
-      averageWeights(
-        universe,
-        universe.first - 1 + t,
-        draws.map((draw) => draw.weights[t][k]),
-      ),
-    );
-    return {
-      name: `${estimator}-c${top}`,
-      ...describeHolding(universe, weights, settings, frequency.periodsPerYear),
-      weights,
-    };
-  });
+  const strategies = draws[0].tracks
+    .map((_, k) => draws.map(({ tracks }) => tracks[k]))
+    .map((tracks) => combine(tracks, scoring, evaluators));
+  const named = (name: string) => strategies.filter(({ estimator }) => estimator === name);
+  const pairs = named(SPARSE).map((sparse, i): Pair => [sparse, named(DENSE)[i]]);
+  const drawnWeights = draws.map(({ weights }) => weights);
+  const holdings = meanWeights(universe, universe.first - 1, drawnWeights, top).map(({ name, weights }) => ({
+    name,
+    ...describeHolding(universe, weights, settings, frequency.periodsPerYear),
+    weights,
+  }));
   return {
     dates,
     frequency,

@@ -10,27 +10,16 @@ import {
   type SparseVector,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import type { z } from 'zod';
-import { ownPricingErrors } from './metrics/hansen-jagannathan.js';
-import { FEATURE_PRECISION, RandomFeatures } from './features/random-features.js';
-import { meanGaps } from './metrics/mean-gap.js';
-import { averageOf } from './estimation/factor-history.js';
+import { HELD_ESTIMATORS, RollingSdf, type Estimators, type WindowFit } from './estimation/rolling.js';
 import { featureMaps } from './features/feature-maps.js';
-import { yieldProgress } from './progress.js';
+import { FEATURE_PRECISION, RandomFeatures } from './features/random-features.js';
 import { rankCharacteristics } from './features/ranks.js';
-import { DENSE, RollingSdf, SPARSE, type Estimators, type WindowFit } from './estimation/rolling.js';
+import { outcomesOn, summarise, type EstimatorResult } from './metrics/estimator-result.js';
+import { ownPricingErrors } from './metrics/hansen-jagannathan.js';
 import { Universe } from './panel/universe.js';
-import {
-  curveSettings,
-  drawSettings,
-  MAX_FEATURES,
-  randomFeatureSettings,
-  type FeatureSettings,
-} from './settings.js';
-import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
-
-/** The estimators whose stock weights are worked out. */
-export const HELD_ESTIMATORS = [SPARSE, DENSE];
+import { yieldProgress } from './progress.js';
+import { curveSettings, drawSettings, MAX_FEATURES, randomFeatureSettings } from './settings.js';
+import type { FeatureSettings, Options } from './settings.js';
 
 export interface Draw {
   /** Every estimator at every complexity. */
@@ -41,12 +30,15 @@ export interface Draw {
   weights: Float32Array[][];
 }
 
+/** A window of 2e8 factor returns is 1.6 GB of float64. */
+const MAX_WINDOW_ENTRIES = 2e8;
+
 export function featureCount(complexity: number, window: number): number {
   const features = Math.max(1, Math.round(complexity * window));
-  if (features <= MAX_FEATURES && features * window <= 2e8) return features;
+  const limit = Math.min(MAX_FEATURES, Math.floor(MAX_WINDOW_ENTRIES / window));
+  if (features <= limit) return features;
   throw new InputError(
-    `A \`complexity\` of ${complexity} with a \`window\` of ${window} is ${features} features. The limit is ` +
-      `${Math.min(MAX_FEATURES, Math.floor(2e8 / window))} for that window. Lower either.`,
+    `A \`complexity\` of ${complexity} with a \`window\` of ${window} is ${features} features. The limit is ${limit} for that window. Lower either.`,
   );
 }
 
@@ -83,15 +75,11 @@ interface Pass {
 /** On each date: fit, form weights, and only then learn the next period's factor returns. */
 export async function roll(universe: Universe, pass: Pass, settings: FeatureSettings & Estimators, job: Job) {
   const { counts, draw, first, last, known } = pass;
-  const characteristics = universe.characteristics.length;
-  const shape = {
-    features: counts[counts.length - 1],
-    characteristics,
-    portfolios: HELD_ESTIMATORS.length,
-    draw,
-  };
-  checkMemory(universe, shape.features, last - first, settings);
-  const features = new RandomFeatures({ ...pickSettings(randomFeatureSettings, settings), ...shape });
+  const count = counts[counts.length - 1];
+  checkMemory(universe, count, last - first, settings);
+  const shape = { characteristics: universe.characteristics.length, portfolios: HELD_ESTIMATORS.length };
+  const shared = pickSettings(randomFeatureSettings, settings);
+  const features = new RandomFeatures({ ...shared, ...shape, features: count, draw });
   const rolling = new RollingSdf(counts, settings, FEATURE_PRECISION);
   const dates: { fits: WindowFit[]; held: WindowFit[]; weights: Float32Array[] }[] = [];
   const start = first - settings.window;
@@ -103,7 +91,7 @@ export async function roll(universe: Universe, pass: Pass, settings: FeatureSett
       const top = fit(counts.length - 1);
       const held = top.slice(0, HELD_ESTIMATORS.length);
       const returns = t < known ? universe.nextReturns(t, section).returns : undefined;
-      // The lower levels are fitted on this thread while the others make a start on the features.
+      // The lower counts are fitted on this thread while the others make a start on the features.
       const [{ factors, weights }, lower] = await Promise.all([
         features.apply(
           rankCharacteristics(section),
@@ -124,34 +112,31 @@ export async function roll(universe: Universe, pass: Pass, settings: FeatureSett
 /** One draw of `sdfCurve`. It takes all of that function's settings, but depends only on `drawSettings`. */
 export async function sdfDraw(
   panel: Panel,
-  options: z.input<typeof curveSettings> & { draw?: number } & Job = {},
+  options: Options<typeof curveSettings> & { draw?: number } = {},
 ): Promise<Draw> {
   const settings = parseOptions(drawSettings, options, Object.keys(curveSettings.shape));
   const grid = [...new Set(settings.complexity)].sort((a, b) => a - b);
   const counts = grid.map((complexity) => featureCount(complexity, settings.window));
   const universe = new Universe(panel, settings, 2);
-  const pass = {
-    counts,
-    draw: settings.draw,
-    first: universe.first - 1,
-    last: universe.lastFormed,
-    known: universe.last,
-  };
-  const { rolling, dates } = await roll(universe, pass, settings, options);
+  const span = { first: universe.first - 1, last: universe.lastFormed, known: universe.last };
+  const { rolling, dates } = await roll(
+    universe,
+    { counts, draw: settings.draw, ...span },
+    settings,
+    options,
+  );
 
   const scored = rolling.history.rows.slice(settings.window);
   const pricingErrors = ownPricingErrors(scored, counts, FEATURE_PRECISION);
-  const meanGapOf = meanGaps(rolling.history, averageOf(scored));
+  const outcomeOf = outcomesOn(rolling, scored);
   const tracks = dates[0].fits.map(({ gridIndex }, k) => {
-    const outcomes = dates
-      .slice(0, scored.length)
-      .map(({ fits }) => ({ fit: fits[k], payoff: rolling.payoff(fits[k]), meanGap: meanGapOf(fits[k]) }));
-    const track = summarise(outcomes, pricingErrors[gridIndex], settings.supportThreshold);
-    return { ...track, complexity: grid[gridIndex], features: counts[gridIndex] };
+    const outcomes = dates.slice(0, scored.length).map(({ fits }) => outcomeOf(fits[k]));
+    const result = summarise(outcomes, settings.supportThreshold, pricingErrors[gridIndex]);
+    return { ...result, complexity: grid[gridIndex], features: counts[gridIndex] };
   });
   return {
     tracks,
-    loadings: dates.flatMap(({ held: [{ rule }] }) => ('sparse' in rule ? [rule.sparse] : [])),
+    loadings: dates.flatMap(({ held: [fit] }) => ('sparse' in fit ? [fit.sparse] : [])),
     weights: dates.map(({ weights }) => weights),
   };
 }

@@ -1,19 +1,13 @@
 // SDFs from a table of factor returns.
-import { frequencyOf, InputError, parseOptions, sum, type Frequency, type Job } from '@factorlab/core';
-import type { z } from 'zod';
-import { scoredSpan } from './panel/scored-span.js';
+import { frequencyOf, parseOptions, type Frequency } from '@factorlab/core';
+import { fitUnbalanced } from './estimation/unbalanced.js';
+import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
 import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
 import { compare, measure, type Comparison, type Measures } from './metrics/measures.js';
-import {
-  FILE_PRECISION,
-  makeEvaluators,
-  type FactorReturns,
-  type NamedAlpha,
-  type References,
-} from './metrics/references.js';
-import { fitSettings } from './settings.js';
-import { pick, fitBalancedRun, balancedRuns } from './estimation/unbalanced.js';
-import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
+import { makeEvaluators, type NamedAlpha, type References } from './metrics/references.js';
+import { checkTable, selectColumns, TABLE_PRECISION, type FactorReturns } from './panel/factor-table.js';
+import { scoredSpan } from './panel/scored-span.js';
+import { fitSettings, type Options } from './settings.js';
 
 export interface FittedSdf extends Measures, Omit<EstimatorResult, 'estimator'> {
   name: string;
@@ -35,71 +29,48 @@ export interface SdfFit {
   missingReturns: number;
 }
 
-function checkTable({ dates, assets, returns }: FactorReturns): void {
-  if (returns.length !== dates.length) {
-    throw new InputError(`There are ${dates.length} dates, but ${returns.length} rows of factor returns.`);
-  }
-  const t = returns.findIndex(
-    (row) => row.length !== assets.length || row.some((x) => Math.abs(x) === Infinity),
-  );
-  if (t >= 0)
-    throw new InputError(
-      `${dates[t]} must have a finite return, or NaN, for each of ${assets.length} factors.`,
-    );
-}
-
 /** The test assets are the factors that have a return on every date scored, if there are any. */
 function ownPricingError(scored: readonly Float64Array[]) {
   const complete = [...scored[0].keys()].filter((j) => scored.every((row) => !Number.isNaN(row[j])));
-  const rows = scored.map((row) => pick(row, complete));
-  return complete.length > 0 ? pricingErrorOn(rows, complete.length, FILE_PRECISION).pricingError : undefined;
+  if (complete.length === 0) return undefined;
+  return pricingErrorOn(selectColumns(scored, complete), complete.length, TABLE_PRECISION).pricingError;
 }
 
-/** Fits SDFs on a rolling window. A factor takes part in the windows in which it has no gap. */
+/** Fits SDFs on a rolling window. A factor takes part in the windows in which it has every return. */
 export async function fitSdf(
   table: FactorReturns,
-  options: z.input<typeof fitSettings> & References & Job = {},
+  options: Options<typeof fitSettings> & References = {},
 ): Promise<SdfFit> {
   const settings = parseOptions(fitSettings, options, ['benchmarks', 'testAssets']);
-  checkTable(table);
-  const { window } = settings;
+  checkTable(table, 'factor returns');
   const hasReturns = table.returns.map((row) => !row.every(Number.isNaN));
-  const { first, last } = scoredSpan(
-    table.dates,
-    [hasReturns.indexOf(true), hasReturns.lastIndexOf(true)],
-    settings,
-    2,
-  );
+  const [start, end] = [hasReturns.indexOf(true), hasReturns.lastIndexOf(true)];
+  const { first, last } = scoredSpan(table.dates, [start, end], settings, 2);
   const dates = table.dates.slice(first, last + 1);
   const evaluators = makeEvaluators(dates, options);
   const pricingError = evaluators.pricingError ?? ownPricingError(table.returns.slice(first, last + 1));
 
-  const windows: Awaited<ReturnType<typeof fitBalancedRun>> = [];
-  for (const run of balancedRuns(table, window, first - 1, last)) {
-    const { signal, onProgress } = options;
-    windows.push(...(await fitBalancedRun(table, run, { first, last }, { ...settings, signal, onProgress })));
-  }
+  const { loadings, outcomes, missingReturns } = await fitUnbalanced(
+    table,
+    { first, last },
+    settings,
+    options,
+  );
 
   const frequency = frequencyOf(table);
   const scoring = { ...settings, ...frequency };
-  const strategies = windows[0].outcomes.map((_, k): FittedSdf => {
-    const outcomes = windows.slice(0, dates.length).map(({ outcomes }) => outcomes[k]);
-    const { estimator: name, ...track } = summarise(outcomes, pricingError, settings.supportThreshold);
+  const strategies = outcomes[0].map((_, k): FittedSdf => {
+    const own = outcomes.map((all) => all[k]);
+    const { estimator: name, ...result } = summarise(own, settings.supportThreshold, pricingError);
     return {
       name,
-      ...measure(track.returns, scoring),
-      ...track,
-      alpha: evaluators.alpha?.(track.returns),
-      loadings: windows.map(({ loadings }) => loadings[k]),
+      ...measure(result.returns, scoring),
+      ...result,
+      alpha: evaluators.alpha?.(result.returns),
+      loadings: loadings.map((all) => all[k]),
     };
   });
   const comparison = compare(strategies[0].returns, strategies[1].returns, scoring);
-  return {
-    dates,
-    formed: table.dates.slice(first - 1, last + 1),
-    frequency,
-    strategies,
-    comparison,
-    missingReturns: sum(windows.map(({ missing }) => missing)),
-  };
+  const formed = table.dates.slice(first - 1, last + 1);
+  return { dates, formed, frequency, strategies, comparison, missingReturns };
 }

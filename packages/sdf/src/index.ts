@@ -14,5 +14,5 @@ export { fitSdf, type FittedSdf, type SdfFit } from './fit.js';
 export type { Weights } from './metrics/holdings.js';
 export type { Comparison } from './metrics/measures.js';
 export { BasisPursuit, type Solution } from './basis-pursuit/solver.js';
-export type { FactorReturns } from './metrics/references.js';
+export type { FactorReturns } from './panel/factor-table.js';
 export { sdfWeights } from './weights.js';

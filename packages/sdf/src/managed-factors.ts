@@ -1,11 +1,11 @@
-import { parseOptions, pickSettings, type Job, type Panel } from '@factorlab/core';
-import type { z } from 'zod';
+import { parseOptions, pickSettings, type Panel } from '@factorlab/core';
+
 import { RandomFeatures } from './features/random-features.js';
 import { yieldProgress } from './progress.js';
 import { rankCharacteristics } from './features/ranks.js';
-import type { FactorReturns } from './metrics/references.js';
+import type { FactorReturns } from './panel/factor-table.js';
 import { Universe } from './panel/universe.js';
-import { factorSettings, randomFeatureSettings } from './settings.js';
+import { factorSettings, randomFeatureSettings, type Options } from './settings.js';
 
 /** The name of the pth managed factor, counting from 0. Zeros in front keep the names in order when sorted. */
 export const factorName = (p: number) => `f${String(p).padStart(6, '0')}`;
@@ -13,7 +13,7 @@ export const factorName = (p: number) => `f${String(p).padStart(6, '0')}`;
 /** The returns of one draw's managed factors, over the dates scored and the window before them. */
 export async function managedFactors(
   panel: Panel,
-  options: z.input<typeof factorSettings> & Job = {},
+  options: Options<typeof factorSettings> = {},
 ): Promise<FactorReturns> {
   const settings = parseOptions(factorSettings, options);
   const universe = new Universe(panel, settings, 0);

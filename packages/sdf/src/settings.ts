@@ -1,4 +1,4 @@
-import { basisPointsSchema, periodSchema, seedSchema } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, seedSchema, type Job } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
@@ -50,7 +50,7 @@ const featureSettings = windowSettings.extend({
     .int()
     .min(1)
     .default(130)
-    .describe('Keep this many characteristics: those with the fewest gaps in the first window'),
+    .describe('Keep this many characteristics: those with the fewest missing values in the first window'),
   maxMissing: z
     .number()
     .min(0)
@@ -110,5 +110,6 @@ export const weightSettings = featureSettings.omit({ to: true }).extend({
   draws,
 });
 
+export type Options<Schema extends z.ZodObject> = z.input<Schema> & Job;
 export type FitSettings = z.output<typeof fitSettings>;
 export type FeatureSettings = z.output<typeof featureSettings>;

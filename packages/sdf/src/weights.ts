@@ -1,17 +1,9 @@
-import {
-  comparePeriod,
-  InputError,
-  latestSection,
-  parseOptions,
-  type Job,
-  type Panel,
-} from '@factorlab/core';
-import type { z } from 'zod';
-import { featureCount, HELD_ESTIMATORS, roll } from './draw.js';
-import { averageWeights, type Weights } from './metrics/holdings.js';
+import { comparePeriod, InputError, latestSection, parseOptions, type Panel } from '@factorlab/core';
+import { featureCount, roll } from './draw.js';
+import { meanWeights, type Weights } from './metrics/holdings.js';
 import { eachDraw } from './progress.js';
 import { Universe } from './panel/universe.js';
-import { weightSettings } from './settings.js';
+import { weightSettings, type Options } from './settings.js';
 
 /**
  * The positions that basis pursuit and ridgeless take on one date, averaged over draws. They are those of
@@ -19,7 +11,7 @@ import { weightSettings } from './settings.js';
  */
 export async function sdfWeights(
   panel: Panel,
-  options: z.input<typeof weightSettings> & Job = {},
+  options: Options<typeof weightSettings> = {},
 ): Promise<(Weights & { name: string })[]> {
   const settings = parseOptions(weightSettings, options);
   const { date, complexity, window } = settings;
@@ -37,14 +29,7 @@ export async function sdfWeights(
   const estimators = { ...settings, ridge: [], lasso: [], components: [] };
   const draws = await eachDraw(settings.draws, options, async (draw, job) => {
     const { dates } = await roll(universe, { counts, draw, first: t, last: t, known: t }, estimators, job);
-    return dates[0].weights;
+    return dates.map(({ weights }) => weights);
   });
-  return HELD_ESTIMATORS.map((estimator, k) => ({
-    name: `${estimator}-c${complexity}`,
-    ...averageWeights(
-      universe,
-      t,
-      draws.map((weights) => weights[k]),
-    ),
-  }));
+  return meanWeights(universe, t, draws, complexity).map(({ name, weights }) => ({ name, ...weights[0] }));
 }

@@ -1,4 +1,11 @@
-import { fourierAngles, pickSettings, Random, selectRows, slicePanel } from '@factorlab/core';
+import {
+  fourierAngles,
+  pickSettings,
+  Random,
+  selectCharacteristics,
+  selectRows,
+  slicePanel,
+} from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -27,7 +34,7 @@ function slowRanks(column) {
   });
 }
 
-test('ranks run from -0.5 to 0.5, share ties and put gaps at 0', () => {
+test('ranks run from -0.5 to 0.5, share ties and put missing values at 0', () => {
   const value = fc.oneof(fc.float(), fc.constantFrom(NaN, 0, -0, 1, -1));
   fc.assert(
     fc.property(fc.array(value, { minLength: 1, maxLength: 40 }), (column) => {
@@ -158,9 +165,9 @@ describe('nothing sees the future', () => {
         section,
         [...section.members.keys()].filter((i) => i % 3),
       );
-      // The columns chosen from the past now have the most gaps.
-      const gaps = values.map((_, at) => (at % 10 < 6 && random.uniform() < 0.1 ? NaN : random.normal()));
-      return { members, values: gaps, size: size.map(() => random.uniform()) };
+      // The columns chosen from the past now have the most missing values.
+      const patchy = values.map((_, at) => (at % 10 < 6 && random.uniform() < 0.1 ? NaN : random.normal()));
+      return { members, values: patchy, size: size.map(() => random.uniform()) };
     });
     const returns = panel.returns.map((row, t) =>
       t <= cut ? row : row.map(() => (random.uniform() < 0.1 ? NaN : random.normal() / 10)),
@@ -201,7 +208,7 @@ describe('nothing sees the future', () => {
   });
 });
 
-test('the characteristics with the fewest gaps are kept, then rows that lack too many are dropped', async () => {
+test('the characteristics with the fewest missing values are kept, then rows that lack too many are dropped', async () => {
   const sections = panel.sections.map((section) => ({
     ...section,
     values: section.values.map((value, at) =>
@@ -280,7 +287,7 @@ test('wrong input is refused before any work, and a signal stops the work', asyn
   await expect(sdfCurve(panel, { ...small, complexity: [8e4], drawsAtOnce: 1e5 })).rejects.toThrow(
     /GB.*Lower `threads`/,
   );
-  await expect(sdfCurve({ ...panel, characteristics: [] }, small)).rejects.toThrow(/no characteristics/);
+  await expect(sdfCurve(selectCharacteristics(panel, []), small)).rejects.toThrow(/no characteristics/);
   await expect(sdfWeights(panel, { window: 12, complexity: 2, date: '2000-05' })).rejects.toThrow(
     /No weights/,
   );

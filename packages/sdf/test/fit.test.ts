@@ -218,7 +218,7 @@ describe('the other estimators and measures match their textbook forms', () => {
   });
 });
 
-describe('gaps', () => {
+describe('missing returns', () => {
   test('a factor takes part only in the windows that it fills', async () => {
     const rows = randomRows(11, 40, 20);
     const patchy = rows.map((row, t) =>

@@ -1,6 +1,7 @@
-// A window of factor returns is stored one factor after another: factors x months.
-
-/** The inner product of `dual` with each listed factor. Nearly all of basis pursuit's time is spent here. */
+/**
+ * Simplex pricing: each listed factor's score, its inner product with `dual`. Its reduced cost is 1 - |score|.
+ * `window` is factors x periods. Nearly all of basis pursuit's time is spent here.
+ */
 export function priceColumns(
   window: Float64Array,
   dual: Float64Array,
@@ -36,26 +37,4 @@ export function priceColumns(
     scores[n] = sumD;
   }
   return scores;
-}
-
-/** The position of the entry that is largest in absolute value. */
-export function argMaxAbs(values: Float64Array): number {
-  let best = 0;
-  let top = -1;
-  for (let i = 0; i < values.length; i++) {
-    if (Math.abs(values[i]) > top) {
-      top = Math.abs(values[i]);
-      best = i;
-    }
-  }
-  return best;
-}
-
-export function maxAbs(values: Float64Array): number {
-  return Math.abs(values[argMaxAbs(values)]);
-}
-
-/** 0, 1, ..., count - 1. */
-export function range(count: number): Int32Array {
-  return new Int32Array(count).map((_, i) => i);
 }

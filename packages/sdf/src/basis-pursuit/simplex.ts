@@ -1,28 +1,29 @@
 import { axpy, matTVec, dot } from '@factorlab/core';
-import { argMaxAbs, range, priceColumns } from './reduced-costs.js';
+import { argMaxAbs, range } from '../vectors.js';
+import { priceColumns } from './reduced-costs.js';
 
-/** A factor enters the basis if its score exceeds this. */
+/** A factor enters the basis if its score exceeds this. The margin is a tenth of the certificate's tolerance. */
 export const MAX_SCORE = 1 + 1e-9;
 
 /**
- * The simplex method for: minimise |x|_1 subject to F x = target, with F stored as factors x months.
+ * The revised primal simplex method for: minimise |x|_1 subject to F x = target, with F stored as factors x periods.
  *
- * A loading may take either sign, so every invertible set of as many factors as months is a feasible basis. Last
+ * A loading may take either sign, so every invertible set of as many factors as periods is a feasible basis. Last
  * window's basis is therefore a valid start, and factors can be offered a few at a time.
  */
 export class Simplex {
   readonly basis: Int32Array;
   /** A factor's score is its inner product with the dual. At the optimum no score exceeds 1 in size. */
   readonly dual: Float64Array;
-  /** Row i, times a target, is the loading of `basis[i]`. */
+  /** The basis inverse: row i, times a target, is the loading of `basis[i]`. */
   readonly #inverse: Float64Array;
   readonly #loadings: Float64Array;
   readonly #signs: Float64Array;
   readonly #rows: Int32Array;
-  /** Scratch space: the entering factor in terms of the basis, and the step at which each loading hits zero. */
+  /** Scratch space: the entering column in terms of the basis, and the steps of the ratio test. */
   readonly #direction: Float64Array;
   readonly #distance: Float64Array;
-  /** Pivots left. It starts far above any need, and rules out an endless loop. */
+  /** An iteration limit, set far above any need. */
   #pivotsLeft = 0;
 
   private constructor(
@@ -38,7 +39,7 @@ export class Simplex {
     for (let i = 0; i < periods; i++) this.#inverse[i * periods + i] = 1;
   }
 
-  /** Starts from the given factors, or returns undefined if they are nearly dependent. */
+  /** Starts from the given factors, or returns undefined if their condition number nears float64's limit. */
   static from(window: Float64Array, factors: Iterable<number> & { length: number }): Simplex | undefined {
     const simplex = new Simplex(window, factors.length);
     for (const factor of factors) {
@@ -58,7 +59,7 @@ export class Simplex {
     return Math.max(...lengths) * Math.sqrt(dot(this.#inverse, this.#inverse));
   }
 
-  /** The Euclidean length of the returns of `basis[i]`. */
+  /** The l2 norm of the returns of `basis[i]`. */
   columnNorm(i: number): number {
     const returns = this.#column(this.basis[i]);
     return Math.sqrt(dot(returns, returns));
@@ -71,7 +72,7 @@ export class Simplex {
     this.#pivotsLeft = 1000 * this.periods;
   }
 
-  /** The loadings of the basis that reach `target`, refined once to undo the drift of the inverse. */
+  /** The loadings of the basis that reach `target`, with one step of iterative refinement. */
   solve(target: Float64Array): Float64Array {
     const loadings = this.#inBasis(target);
     axpy(loadings, 1, this.#inBasis(this.residual(loadings, target)));
@@ -93,13 +94,13 @@ export class Simplex {
       if (!(Math.abs(scores[best]) > MAX_SCORE) || this.basis.includes(factors[best])) break;
       this.#pivot(factors[best], scores[best]);
     }
-    // The basis should score exactly its signs.
+    // Iterative refinement of the dual: each basic factor's score should equal its sign.
     const drift = priceColumns(this.window, this.dual, this.basis).map((score, i) => score - this.#signs[i]);
     axpy(this.dual, -1, matTVec(this.#inverse, drift, this.periods));
     return this.#pivotsLeft < before;
   }
 
-  /** Raises a factor's loading for as long as the norm falls, letting other loadings change sign on the way. */
+  /** A long-step ratio test: the entering loading rises while the norm falls, and others may change sign. */
   #pivot(factor: number, score: number): void {
     const { periods, dual } = this;
     const [loadings, signs, ratios] = [this.#loadings, this.#signs, this.#distance];

@@ -1,24 +1,26 @@
 import {
   axpy,
+  checkFlat,
   dot,
   InputError,
   largestEntries,
   matVec,
+  pivotedGramSchmidt,
   Random,
   ridge,
-  pivotedGramSchmidt,
   sum,
   transpose,
   type SparseVector,
 } from '@factorlab/core';
-import { maxAbs, range, priceColumns } from './reduced-costs.js';
+import { l1Norm, maxAbs, range } from '../vectors.js';
+import { priceColumns } from './reduced-costs.js';
 import { MAX_SCORE, Simplex } from './simplex.js';
 
 /** The proof that a solution is right. A solution is accepted only if both errors are below 1e-8. */
 export interface Certificate {
   /** The largest error in F x = 1 or, if that has no solution, in the conditions for a least-squares fit. */
   residual: number;
-  /** How far the l1 norm may be above the least possible, as a share of itself, by the dual bound. */
+  /** The duality gap, as a share of the l1 norm. */
   gap: number;
   /** False if F x = 1 has no solution. The solution is then the least-squares fit of least l1 norm. */
   interpolates: boolean;
@@ -28,25 +30,26 @@ export interface Solution extends SparseVector {
   certificate: Certificate;
 }
 
+/** About the square root of float64's epsilon. */
 const TOLERANCE = 1e-8;
 const NOT_FINITE = 'Every return in a window must be a finite number.';
 
 /**
- * The target is moved a little, at random, so that no loading of a basis is exactly zero and the simplex cannot
- * cycle. The basis is then judged on the true target; if it fails there, the next smaller move is tried.
+ * A random perturbation of the target removes degeneracy, so that the simplex cannot cycle. The basis is then
+ * certified on the true target; if it fails there, the next smaller perturbation is tried.
  */
 const PERTURBATIONS = [1e-8, 1e-10, 1e-12, 1e-14];
 
-/** Minimises |x|_1 subject to F x = 1, for one window after another. Each starts from where the last one ended. */
+/** Minimises |x|_1 subject to F x = 1, for one window after another. Each is warm-started from the last basis. */
 export class BasisPursuit {
   readonly #all: Int32Array;
   readonly #scores: Float64Array;
   #basis: Int32Array = new Int32Array(0);
-  /** The factors that scored highest when all were last priced, and the best of those. */
+  /** The factors that scored highest at the last full pricing, and the working set: the best of those. */
   #pool: Int32Array;
   #working: Int32Array;
 
-  /** A direction shorter than `precision` times the longest month counts as rounding error. */
+  /** `precision` is the relative tolerance for a window's rank. */
   constructor(
     factors: number,
     private readonly periods: number,
@@ -57,36 +60,30 @@ export class BasisPursuit {
     this.#pool = this.#working = this.#all.subarray(0, 3 * periods);
   }
 
-  /** `window` is factors x months. The order of the months does not matter. */
+  /** `window` is factors x periods. The order of the periods does not matter. */
   solve(window: Float64Array): Solution {
-    if (window.length !== this.#all.length * this.periods) {
-      throw new InputError(
-        `A window must hold ${this.#all.length} x ${this.periods} returns, not ${window.length}.`,
-      );
-    }
-    const ones = new Float64Array(this.periods).fill(1);
-    const start = this.#all.length > this.periods && this.#start(window, this.periods, 10 * this.periods);
+    const [factors, { periods }] = [this.#all.length, this];
+    checkFlat(window, `A window of ${factors} x ${periods} returns`, factors * periods);
+    const ones = new Float64Array(periods).fill(1);
+    const start = factors > periods && this.#start(window, periods, 10 * periods);
     const solution = start && this.#optimise(window, ones, start, Math.min(1e6, 1 / this.precision));
     return solution || this.#solveReduced(window, ones);
   }
 
   /**
-   * For months that are dependent, or nearly so. The least-squares fits are the x that agree with any one of them
-   * along an orthonormal basis of the months, which makes a problem of full rank with no ill conditioning.
+   * For periods that are dependent, or nearly so. The least-squares fits are the x that agree with any one of them
+   * along an orthonormal basis of the periods, which makes a problem of full rank with no ill conditioning.
    */
   #solveReduced(window: Float64Array, ones: Float64Array): Solution {
     if (!window.every(Number.isFinite)) throw new InputError(NOT_FINITE);
     const factors = this.#all.length;
-    const periods = transpose(window, factors);
-    const { coefficients: slopes, basis } = ridge(periods, ones, 0, this.precision);
+    const { coefficients, basis } = ridge(transpose(window, factors), ones, 0, this.precision);
     const rank = basis.length / factors;
-    const target = matVec(basis, slopes);
+    const target = matVec(basis, coefficients);
 
-    // With one best fit, or with zero among them, there is no choice to make.
-    let solution: Solution | undefined = {
-      ...nonzero(this.#all, slopes),
-      certificate: { residual: 0, gap: 0, interpolates: false },
-    };
+    // With one best fit, or with zero candidates them, there is no choice to make.
+    const exact = { residual: 0, gap: 0, interpolates: false };
+    let solution: Solution | undefined = { ...nonzero(this.#all, coefficients), certificate: exact };
     if (rank < factors && target.some((value) => value !== 0)) {
       const reduced = transpose(basis, rank);
       const start = this.#start(reduced, rank, factors);
@@ -102,11 +99,11 @@ export class BasisPursuit {
     return { indices, values, certificate: { ...certificate, ...fit } };
   }
 
-  /** The last basis if it still is one, or else independent factors from among the first `among`. */
-  #start(window: Float64Array, rank: number, among: number): Simplex | undefined {
+  /** The last basis if it is still invertible, or else independent factors from the first `candidates`. */
+  #start(window: Float64Array, rank: number, candidates: number): Simplex | undefined {
     const warm = this.#basis.length === rank && Simplex.from(window, this.#basis);
     if (warm) return warm;
-    const count = Math.min(among, this.#all.length);
+    const count = Math.min(candidates, this.#all.length);
     const { pivots } = pivotedGramSchmidt(window.subarray(0, count * rank), count, 1e-10);
     return pivots.length === rank ? Simplex.from(window, pivots) : undefined;
   }
@@ -131,8 +128,9 @@ export class BasisPursuit {
   }
 
   /**
-   * Pivots on the working set, refills that from the pool, and prices all factors only once the pool has nothing
-   * to offer; one such pass is nearly always enough. Returns a dual at which no factor scores above 1.
+   * Column generation: pivots on the working set, refills that from the pool, and prices all factors only once the
+   * pool has no entering column. Returns a feasible dual. The sets' sizes are a judgement: a larger pool costs more
+   * to price, but makes a second full pricing rare.
    */
   #generateColumns(window: Float64Array, simplex: Simplex): Float64Array {
     const drawOnPool = () => {
@@ -162,14 +160,14 @@ function nonzero(factors: Int32Array, loadings: Float64Array): SparseVector {
   return { indices: kept.map((i) => factors[i]), values: kept.map((i) => loadings[i]) };
 }
 
-/** No solution has a norm below target'dual, if no factor scores above 1 at that dual. */
+/** By weak duality, no norm is below target'dual. Loadings far below the tolerance are rounding, and become 0. */
 function certify(simplex: Simplex, target: Float64Array, dual: Float64Array): Solution | undefined {
   const scale = maxAbs(target);
   const loadings = simplex
     .solve(target)
     .map((loading, i) => (Math.abs(loading) * simplex.columnNorm(i) < 1e-11 * scale ? 0 : loading));
   const residual = maxAbs(simplex.residual(loadings, target)) / scale;
-  const gap = Math.abs(1 - dot(target, dual) / sum(loadings.map(Math.abs)));
+  const gap = Math.abs(1 - dot(target, dual) / l1Norm(loadings));
   if (!(residual < TOLERANCE && gap < TOLERANCE)) return undefined;
   return { ...nonzero(simplex.basis, loadings), certificate: { residual, gap, interpolates: true } };
 }

@@ -31,24 +31,24 @@ function addProducts(
   }
 }
 
-/** The inner products of `row` with each of `others`, over the first `sizes[level]` factors, in one pass. */
+/** The inner products of `row` with each of `others`, over the first `counts[i]` factors for each i, in one pass. */
 export function nestedProducts(row: Row, others: readonly Row[], counts: readonly number[]): Float64Array[] {
   const totals = new Float64Array(others.length);
-  return counts.map((size, gridIndex) => {
-    addProducts(totals, row, others, counts[gridIndex - 1] ?? 0, size);
+  return counts.map((count, gridIndex) => {
+    addProducts(totals, row, others, counts[gridIndex - 1] ?? 0, count);
     return totals.slice();
   });
 }
 
 /**
- * Factor returns so far, and the views of a window that the estimators need. A level is the first `sizes[level]`
- * factors. A window is named by `end`, the number of the period that follows it.
+ * Factor returns so far, and the views of a window that the estimators need. A `gridIndex` picks the first
+ * `counts[gridIndex]` factors. A window is named by `end`, the number of the period that follows it.
  */
 export class FactorHistory {
   readonly rows: Row[] = [];
-  /** The latest window as factors x months. A new month takes the place of the oldest. */
+  /** The latest window as factors x periods. A new period takes the place of the oldest. */
   readonly #latest: Float64Array;
-  /** For each period and level, its inner products with the `window` periods before it, then with itself. */
+  /** For each period and count, its inner products with the `window` periods before it, then with itself. */
   readonly #products: Float64Array[][] = [];
 
   constructor(
@@ -66,20 +66,12 @@ export class FactorHistory {
     this.#products.push(nestedProducts(row, this.rows.slice(-this.window - 1), this.counts));
   }
 
-  /** The latest window as factors x months, with the months in no particular order. */
+  /** The latest window as factors x periods, with the periods in no particular order. */
   byFactor(gridIndex: number): Float64Array {
     return this.#latest.subarray(0, this.counts[gridIndex] * this.window);
   }
 
-  /** A window as months x factors. */
-  byMonth(gridIndex: number, end: number): Float64Array {
-    const size = this.counts[gridIndex];
-    const matrix = new Float64Array(this.window * size);
-    this.rows.slice(end - this.window, end).forEach((row, t) => matrix.set(row.subarray(0, size), t * size));
-    return matrix;
-  }
-
-  /** F F' for a window. */
+  /** The Gram matrix F F' of a window. */
   gram(gridIndex: number, end: number): Float64Array {
     const { window } = this;
     const gram = new Float64Array(window * window);
@@ -96,11 +88,11 @@ export class FactorHistory {
     return this.#products[end][gridIndex].subarray(0, this.window);
   }
 
-  /** F' x: the loadings that a weight for each month of a window stands for. */
-  combine(gridIndex: number, end: number, weights: Float64Array): Float64Array {
+  /** F' a: the loadings for dual coefficients a, one for each period of a window. */
+  combine(gridIndex: number, end: number, dual: Float64Array): Float64Array {
     const loadings = new Float64Array(this.counts[gridIndex]);
     const rows = this.rows.slice(end - this.window, end);
-    const padded = Float64Array.of(...weights, 0, 0, 0);
+    const padded = Float64Array.of(...dual, 0, 0, 0);
     for (let t = 0; t < rows.length; t += 4) {
       const [a, b, c, d] = fourFrom(rows, t);
       const wa = padded[t];
@@ -112,11 +104,4 @@ export class FactorHistory {
     }
     return loadings;
   }
-}
-
-/** The mean of several series, entry by entry. */
-export function averageOf(series: readonly ArrayLike<number>[]): Float64Array {
-  const total = new Float64Array(series[0].length);
-  for (const values of series) for (let i = 0; i < total.length; i++) total[i] += values[i];
-  return total.map((value) => value / series.length);
 }

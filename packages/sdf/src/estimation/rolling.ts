@@ -1,22 +1,25 @@
-import { choleskySolver, dot, lasso, ridge, type SparseVector } from '@factorlab/core';
+import { choleskySolver, dot, lasso, ridge, transpose, type SparseVector } from '@factorlab/core';
 import { principalRegression } from './principal-components.js';
 import { FactorHistory } from './factor-history.js';
 import { BasisPursuit, type Certificate } from '../basis-pursuit/solver.js';
 import type { FitSettings } from '../settings.js';
+import { scatter } from '../vectors.js';
 
 export const SPARSE = 'basis-pursuit';
 export const DENSE = 'ridgeless';
+/** The estimators whose stock weights are worked out. They come first among a window's fits. */
+export const HELD_ESTIMATORS = [SPARSE, DENSE];
 
-/** One estimator's SDF on one window. */
-export interface WindowFit {
+/** Dual coefficients a, one for each period of the window, stand for the loadings F'a in far less memory. */
+type Loadings = { sparse: SparseVector } | { dense: Float64Array } | { dual: Float64Array };
+
+/** One estimator's SDF on the window before period number `end`. */
+export type WindowFit = Loadings & {
   estimator: string;
   gridIndex: number;
-  /** The number of the period that follows the window. */
   end: number;
-  /** The loadings, or the weights on the window's months that add up to them, which take far less room. */
-  rule: { sparse: SparseVector } | { dense: Float64Array } | { months: Float64Array };
   certificate?: Certificate;
-}
+};
 
 export type Estimators = Pick<FitSettings, 'window' | 'ridge' | 'lasso' | 'components'>;
 
@@ -24,20 +27,18 @@ export type Estimators = Pick<FitSettings, 'window' | 'ridge' | 'lasso' | 'compo
 export class RollingSdf {
   readonly history: FactorHistory;
   readonly #pursuits: BasisPursuit[];
-  readonly #ones: Float64Array;
 
-  /** `sizes` ascend. A direction shorter than `precision` times the longest month counts as rounding error. */
+  /** `counts` of factors ascend. `precision` is the relative tolerance for a window's rank. */
   constructor(
     counts: readonly number[],
     private readonly settings: Estimators,
     private readonly precision: number,
   ) {
     this.history = new FactorHistory(counts, settings.window);
-    this.#pursuits = counts.map((size) => new BasisPursuit(size, settings.window, precision));
-    this.#ones = new Float64Array(settings.window).fill(1);
+    this.#pursuits = counts.map((count) => new BasisPursuit(count, settings.window, precision));
   }
 
-  /** Fits one level on the latest window, which ends on `date`: basis pursuit, ridgeless, then the others. */
+  /** Fits one count of factors on the latest window, which ends on `date`: basis pursuit, ridgeless, then the others. */
   fit(gridIndex: number, date: string): WindowFit[] {
     try {
       return this.#fitAll(gridIndex);
@@ -47,57 +48,45 @@ export class RollingSdf {
   }
 
   /** What a fit earned in the period after its window, once that has been added. */
-  payoff({ rule, gridIndex, end }: WindowFit): number {
-    if ('months' in rule) return dot(rule.months, this.history.nextProducts(gridIndex, end));
-    const row = this.history.rows[end];
-    if ('dense' in rule) return rule.dense.reduce((total, value, p) => total + value * row[p], 0);
-    return rule.sparse.indices.reduce((total, p, i) => total + rule.sparse.values[i] * row[p], 0);
+  payoff(fit: WindowFit): number {
+    if ('dual' in fit) return dot(fit.dual, this.history.nextProducts(fit.gridIndex, fit.end));
+    const row = this.history.rows[fit.end];
+    if ('dense' in fit) return fit.dense.reduce((total, value, p) => total + value * row[p], 0);
+    return fit.sparse.indices.reduce((total, p, i) => total + fit.sparse.values[i] * row[p], 0);
   }
 
-  loadings({ rule, gridIndex, end }: WindowFit): Float64Array {
-    if ('months' in rule) return this.history.combine(gridIndex, end, rule.months);
-    if ('dense' in rule) return rule.dense;
-    const loadings = new Float64Array(this.history.counts[gridIndex]);
-    rule.sparse.indices.forEach((p, i) => (loadings[p] = rule.sparse.values[i]));
-    return loadings;
+  loadings(fit: WindowFit): Float64Array {
+    if ('dual' in fit) return this.history.combine(fit.gridIndex, fit.end, fit.dual);
+    if ('dense' in fit) return fit.dense;
+    return scatter(fit.sparse.indices, fit.sparse.values, this.history.counts[fit.gridIndex]);
   }
 
   #fitAll(gridIndex: number): WindowFit[] {
     const { history, settings } = this;
-    const [window, end, ones] = [settings.window, history.rows.length, this.#ones];
+    const [window, end, count] = [settings.window, history.rows.length, history.counts[gridIndex]];
+    const ones = new Float64Array(window).fill(1);
     const gram = history.gram(gridIndex, end);
     const byFactor = history.byFactor(gridIndex);
-    const named = (estimator: string, rule: WindowFit['rule']): WindowFit => ({
-      estimator,
-      gridIndex,
-      end,
-      rule,
-    });
+    const named = (estimator: string, loadings: Loadings) => ({ estimator, gridIndex, end, ...loadings });
     const distinct = (values: number[]) => [...new Set(values)];
 
     const { certificate, ...sparse } = this.#pursuits[gridIndex].solve(byFactor);
     // F F' squares the condition number, so where it is nearly singular the window itself is decomposed.
-    const shrunk = (z: number): WindowFit['rule'] => {
+    const ridgeAt = (z: number): Loadings => {
       const solve = (z > 0 || certificate.interpolates) && choleskySolver(gram, z * window);
-      if (solve) return { months: solve(ones) };
-      return { dense: ridge(history.byMonth(gridIndex, end), ones, z * window, this.precision).coefficients };
+      if (solve) return { dual: solve(ones) };
+      return { dense: ridge(transpose(byFactor, count), ones, z * window, this.precision).coefficients };
     };
+    const lassoAt = (penalty: number) => ({ sparse: lasso(byFactor, ones, penalty * window) });
 
-    const counts = gridIndex === history.counts.length - 1 ? distinct(settings.components) : [];
+    const components = gridIndex === history.counts.length - 1 ? distinct(settings.components) : [];
     return [
       { ...named(SPARSE, { sparse }), certificate },
       // If basis pursuit uses every factor, they are independent, and there is only one best fit.
-      named(
-        DENSE,
-        sparse.values.length === history.counts[gridIndex]
-          ? { dense: Float64Array.from(sparse.values) }
-          : shrunk(0),
-      ),
-      ...distinct(settings.ridge).map((z) => named(`ridge-${z}`, shrunk(z))),
-      ...distinct(settings.lasso).map((penalty) =>
-        named(`lasso-${penalty}`, { sparse: lasso(byFactor, ones, penalty * window) }),
-      ),
-      ...principalRegression(gram, ones, counts).map((months, i) => named(`pca-${counts[i]}`, { months })),
+      named(DENSE, sparse.values.length === count ? { dense: Float64Array.from(sparse.values) } : ridgeAt(0)),
+      ...distinct(settings.ridge).map((z) => named(`ridge-${z}`, ridgeAt(z))),
+      ...distinct(settings.lasso).map((penalty) => named(`lasso-${penalty}`, lassoAt(penalty))),
+      ...principalRegression(gram, components).map((dual, i) => named(`pca-${components[i]}`, { dual })),
     ];
   }
 }

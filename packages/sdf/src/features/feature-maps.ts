@@ -12,7 +12,7 @@ export interface Slab {
 }
 
 export interface FeatureMap {
-  /** The angles and the features in a block, and the assets in a slab. */
+  /** The angles and the features in a block, and the assets in a slab. Judgements: cache use against overhead. */
   angles: number;
   features: number;
   slab: number;

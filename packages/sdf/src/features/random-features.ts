@@ -1,10 +1,11 @@
-import { fourierAngles, InputError, parseOptions, Random, sum } from '@factorlab/core';
+import { checkFlat, fourierAngles, InputError, parseOptions, Random, sum } from '@factorlab/core';
 import { compile, tf, type Program } from '@factorlab/tensor';
 import type { z } from 'zod';
+import { range } from '../vectors.js';
 import { featureMaps, type FeatureMap } from './feature-maps.js';
 import { randomFeatureSettings } from '../settings.js';
 
-/** Features come from float32 arithmetic. A direction of factor returns shorter than this share is rounding error. */
+/** The relative rank tolerance for factor returns from float32 features: a judgement, near the cosine's error. */
 export const FEATURE_PRECISION = 3e-6;
 
 /**
@@ -26,22 +27,19 @@ export class RandomFeatures {
     const settings = (this.#settings = parseOptions(randomFeatureSettings, options));
     const map = (this.#map = featureMaps[settings.featureMap]);
     const width = settings.characteristics + 1;
-    const random = new Random(settings.seed, 'features', settings.draw);
-    const firstTurn = new Random(settings.seed, 'bandwidth', settings.draw).integer(
-      settings.bandwidths.length,
-    );
+    const { seed, draw, bandwidths } = settings;
+    const random = new Random(seed, 'features', draw);
+    const firstTurn = new Random(seed, 'bandwidth', draw).integer(bandwidths.length);
     this.#blocks = Math.ceil(settings.features / map.features);
     this.#angles = new Float32Array(this.#blocks * map.angles * width);
     for (let block = 0, at = 0; block < this.#blocks; block++) {
-      const bandwidths = map.bandwidths(settings.bandwidths, firstTurn + block);
-      const angles = fourierAngles(random, map.angles, settings.characteristics, bandwidths);
+      const stds = map.bandwidths(bandwidths, firstTurn + block);
+      const angles = fourierAngles(random, map.angles, settings.characteristics, stds);
       for (let i = 0; i < angles.length; i++) {
         this.#angles[at++] = map.phases || (i + 1) % width ? angles[i] / (2 * Math.PI) : 0;
       }
     }
-    this.#slots = new Int32Array(settings.features).map(
-      (_, p) => p - (p % map.features) + map.slot(p % map.features),
-    );
+    this.#slots = range(settings.features).map((p) => p - (p % map.features) + map.slot(p % map.features));
   }
 
   /**
@@ -52,16 +50,11 @@ export class RandomFeatures {
     const { characteristics, portfolios } = this.#settings;
     const { features, slab, scale, offset } = this.#map;
     const [assets, slots] = [returns.length, this.#slots];
-    if (assets === 0 || exposures.length !== characteristics * assets) {
-      throw new InputError(
-        `Each of ${assets} assets needs ${characteristics} exposures, but there are ${exposures.length} in all.`,
-      );
-    }
-    if (loadings.length > portfolios || loadings.some(({ length }) => length !== slots.length)) {
-      throw new InputError(
-        `There may be up to ${portfolios} \`portfolios\`, each with ${slots.length} loadings.`,
-      );
-    }
+    checkFlat(returns, 'The returns');
+    checkFlat(exposures, `The exposures, ${characteristics} x ${assets},`, characteristics * assets);
+    for (const loading of loadings) checkFlat(loading, 'Each set of loadings', slots.length);
+    if (assets === 0) throw new InputError('There are no assets.');
+    if (loadings.length > portfolios) throw new InputError(`Raise \`portfolios\` to ${loadings.length}.`);
     const program = await this.#programFor(Math.ceil(assets / slab));
     const padded = this.#slabs * slab;
 
@@ -69,7 +62,7 @@ export class RandomFeatures {
       // The last row stays at 1, and multiplies the phases.
       exposures: new Float32Array(padded * (characteristics + 1)).fill(1),
       returns: new Float32Array(padded),
-      block: new Int32Array(this.#blocks).map((_, block) => block),
+      block: range(this.#blocks),
       loadings: new Float32Array(this.#blocks * features * Math.max(portfolios, 1)),
     };
     inputs.returns.set(returns);
@@ -107,9 +100,8 @@ export class RandomFeatures {
     if (this.#program && slabs <= this.#slabs && slabs >= 0.9 * this.#slabs - 1) return this.#program;
     await this.dispose();
     const map = this.#map;
-    const { portfolios } = this.#settings;
-    const width = this.#settings.characteristics + 1;
-    const { engine, device, threads } = this.#settings;
+    const { portfolios, characteristics, engine, device, threads } = this.#settings;
+    const width = characteristics + 1;
     this.#slabs = slabs;
     return (this.#program = await compile(
       {

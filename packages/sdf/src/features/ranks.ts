@@ -1,5 +1,6 @@
 import type { CrossSection } from '@factorlab/core';
 
+/** Bits in a digit: three passes cover 32. */
 const DIGIT = 11;
 const DIGITS = 1 << DIGIT;
 
@@ -38,7 +39,7 @@ function writeRanks(ranks: Float32Array, keys: Int32Array, order: Int32Array): v
   }
 }
 
-/** Each characteristic's ranks across one date's assets, from -0.5 to 0.5, as characteristics x assets. A gap is 0. */
+/** Each characteristic's ranks across one date's assets, from -0.5 to 0.5, as characteristics x assets. Missing is 0. */
 export function rankCharacteristics({ members, values }: CrossSection): Float32Array {
   const assets = members.length;
   const width = values.length / assets;

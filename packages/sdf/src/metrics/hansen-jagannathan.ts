@@ -13,20 +13,18 @@ export function pricingErrorOn(rows: readonly Row[], assets: number, precision: 
   rows.forEach((row, t) => byDate.set(row.subarray(0, assets), t * assets));
   const { basis, pivots } = pivotedGramSchmidt(transpose(byDate, rows.length), assets, precision);
   const pricingError: PricingError = (returns) => {
-    const projection = matVec(
-      basis,
-      Float64Array.from(returns, (value) => 1 - value),
-    );
+    const sdf = Float64Array.from(returns, (value) => 1 - value);
+    const projection = matVec(basis, sdf);
     return dot(projection, projection) / rows.length;
   };
   return { pricingError, spansDates: pivots.length === rows.length };
 }
 
-/** For each level, with its own random features as test assets. Features past four for each date add nothing. */
+/** With each count's own factors as test assets. The cap, a judgement, is enough to span the dates. */
 export function ownPricingErrors(rows: readonly Row[], counts: readonly number[], precision: number) {
   let last: (ReturnType<typeof pricingErrorOn> & { assets: number }) | undefined;
-  return counts.map((size) => {
-    const assets = Math.min(size, Math.max(4 * rows.length, 512));
+  return counts.map((count) => {
+    const assets = Math.min(count, Math.max(4 * rows.length, 512));
     if (!last?.spansDates && last?.assets !== assets)
       last = { ...pricingErrorOn(rows, assets, precision), assets };
     return last.pricingError;

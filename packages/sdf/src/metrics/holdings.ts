@@ -1,7 +1,9 @@
 // What it takes to hold an SDF's portfolio.
-import { mean, performance, sum, type Performance } from '@factorlab/core';
-import { averageOf } from '../estimation/factor-history.js';
+import { checkFlat, driftWeights, mean, performance, sum, tradingCost } from '@factorlab/core';
+import type { Costs, Performance } from '@factorlab/core';
+import { HELD_ESTIMATORS } from '../estimation/rolling.js';
 import { SIZE_GROUPS, sizeGroups, type Universe } from '../panel/universe.js';
+import { averageOf, l1Norm } from '../vectors.js';
 
 /** Positions formed on one date, on the SDF's own scale: they earn its return. */
 export interface Weights {
@@ -25,25 +27,21 @@ export interface Holding {
   })[];
 }
 
-const l1Norm = (values: Float64Array) => sum(values.map(Math.abs));
-
 /** `weights` start on the date before the first score. */
 export function describeHolding(
   universe: Universe,
-  weights: readonly Weights[],
-  { buyCost, sellCost }: { buyCost: number; sellCost: number },
+  weights: Weights[],
+  costs: Costs,
   periodsPerYear: number,
-): Holding {
+) {
   const trades = new Float64Array(universe.panel.assets.length);
   const periods = weights.slice(0, universe.last - universe.first + 1).map(({ weights }, k) => {
     const section = universe.section(universe.first - 1 + k);
     const { returns } = universe.nextReturns(universe.first - 1 + k, section);
     section.members.forEach((asset, i) => (trades[asset] += weights[i]));
-    const [traded, netPurchases] = [l1Norm(trades), sum(trades)];
-    const cost = (buyCost * (traded + netPurchases) + sellCost * (traded - netPurchases)) / 2 / 10_000;
-    // Positions drift with their returns. They are not shares of wealth, so they are not rescaled to it.
+    const { bought, sold, cost } = tradingCost(trades, costs);
     trades.fill(0);
-    section.members.forEach((asset, i) => (trades[asset] = -weights[i] * (1 + returns[i])));
+    driftWeights(weights, returns).forEach((weight, i) => (trades[section.members[i]] = -weight));
 
     const earned = weights.map((weight, i) => weight * returns[i]);
     const gross = l1Norm(weights);
@@ -51,7 +49,13 @@ export function describeHolding(
       earned: sum(rows.map((i) => earned[i])),
       share: sum(rows.map((i) => Math.abs(weights[i]))) / gross,
     }));
-    return { gross, net: sum(weights), turnover: traded / gross, afterCosts: sum(earned) - cost, groups };
+    return {
+      gross,
+      net: sum(weights),
+      turnover: (bought + sold) / gross,
+      afterCosts: sum(earned) - cost,
+      groups,
+    };
   });
 
   const byGroup = periods.map(({ groups }) => groups).filter((groups) => groups !== undefined);
@@ -61,24 +65,31 @@ export function describeHolding(
     const shareOfExposure = mean(byGroup.map((groups) => groups[g].share));
     return { group, shareOfExposure, mean: average, sharpe, sharpeStandardError };
   };
+  const netReturns = periods.map(({ afterCosts }) => afterCosts);
   return {
     grossExposure: mean(periods.map(({ gross }) => gross)),
     netExposure: mean(periods.map(({ net }) => net)),
     turnover: mean(periods.slice(1).map(({ turnover }) => turnover)),
-    net: performance(
-      periods.map(({ afterCosts }) => afterCosts),
-      periodsPerYear,
-    ),
+    net: performance(netReturns, periodsPerYear),
     ...(byGroup.length === periods.length && { sizeGroups: SIZE_GROUPS.map(describeGroup) }),
-  };
+  } satisfies Holding;
 }
 
-/** The mean over draws of the weights formed on the date at position `t`. */
-export function averageWeights(universe: Universe, t: number, draws: readonly ArrayLike<number>[]): Weights {
+/** Each held estimator's mean weights over draws, on each date from position `first` on. */
+export function meanWeights(
+  universe: Universe,
+  first: number,
+  draws: Float32Array[][][],
+  complexity: number,
+) {
   const { dates, assets } = universe.panel;
-  return {
-    date: dates[t],
-    ids: Array.from(universe.section(t).members, (asset) => assets[asset]),
-    weights: averageOf(draws),
-  };
+  return HELD_ESTIMATORS.map((estimator, k) => ({
+    name: `${estimator}-c${complexity}`,
+    weights: draws[0].map((_, t): Weights => {
+      const ids = Array.from(universe.section(first + t).members, (asset) => assets[asset]);
+      const drawn = draws.map((draw) => draw[t][k]);
+      for (const weights of drawn) checkFlat(weights, `A draw's weights on ${dates[first + t]}`, ids.length);
+      return { date: dates[first + t], ids, weights: averageOf(drawn) };
+    }),
+  }));
 }

@@ -1,11 +1,12 @@
-// Proposition 1: the gap in mean return between the sparse and the dense SDF, and where it comes from.
+// Proposition 1: the mean gap between the sparse and the dense SDF, and its decomposition.
 import { choleskySolver, dot, mean, sum } from '@factorlab/core';
-import { nestedProducts, type FactorHistory } from '../estimation/factor-history.js';
+import { nestedProducts, type FactorHistory, type Row } from '../estimation/factor-history.js';
 import type { WindowFit } from '../estimation/rolling.js';
+import { averageOf } from '../vectors.js';
 
 /** In one window, `gap` is the product of the other three. */
 export interface MeanGap {
-  /** The mean return of basis pursuit less that of ridgeless, if the factors' mean is the one given. */
+  /** The mean return of basis pursuit less that of ridgeless, at the factors' mean over the dates scored. */
   gap: number;
   /** The length of the part of that mean which is orthogonal to the window's months. */
   omittedMean: number;
@@ -19,20 +20,19 @@ export interface MeanGap {
  * Returns a function that gives the terms for a basis-pursuit fit, or undefined where the proposition does not
  * apply: it needs more factors than months, and independent months.
  */
-export function meanGaps(
-  history: FactorHistory,
-  factorMean: Float64Array,
-): (fit: WindowFit) => MeanGap | undefined {
+export function meanGaps(history: FactorHistory, scored: readonly Row[]) {
   const { rows, counts, window } = history;
+  const factorMean = averageOf(scored);
   const products = nestedProducts(factorMean, rows, counts);
-  const squares = counts.map((size) => dot(factorMean, factorMean, size));
+  const squares = counts.map((count) => dot(factorMean, factorMean, count));
   const ones = new Float64Array(window).fill(1);
 
-  return ({ rule, gridIndex, end, certificate }) => {
-    if (!certificate?.interpolates || !('sparse' in rule) || counts[gridIndex] <= window) return undefined;
+  return (fit: WindowFit): MeanGap | undefined => {
+    const { gridIndex, end, certificate } = fit;
+    if (!certificate?.interpolates || !('sparse' in fit) || counts[gridIndex] <= window) return undefined;
     const solve = choleskySolver(history.gram(gridIndex, end));
     if (!solve) return undefined;
-    const { indices, values } = rule.sparse;
+    const { indices, values } = fit.sparse;
     const along = products[gridIndex].subarray(end - window, end);
     const dense = solve(ones);
     const gap = sum(indices.map((p, i) => values[i] * factorMean[p])) - dot(dense, along);
@@ -44,14 +44,8 @@ export function meanGaps(
   };
 }
 
-export function averageGap(missing: readonly (MeanGap | undefined)[]): MeanGap | undefined {
-  const known = missing.filter((terms) => terms !== undefined);
-  if (known.length === 0) return undefined;
-  const average = (term: keyof MeanGap) => mean(known.map((terms) => terms[term]));
-  return {
-    gap: average('gap'),
-    omittedMean: average('omittedMean'),
-    displacement: average('displacement'),
-    alignment: average('alignment'),
-  };
+export function averageMeanGap(windows: readonly MeanGap[]): MeanGap {
+  const names = Object.keys(windows[0]) as (keyof MeanGap)[];
+  const entries = names.map((name) => [name, mean(windows.map((terms) => terms[name]))]);
+  return Object.fromEntries(entries) as MeanGap;
 }

@@ -14,6 +14,7 @@ import {
 } from '@factorlab/core';
 import type { FitSettings } from '../settings.js';
 
+/** Percentiles, and relative risk aversions. */
 const LOWER = [1, 5, 10, 25] as const;
 const UPPER = [75, 90, 95, 99] as const;
 const RISK_AVERSIONS = [1, 2, 5] as const;
@@ -70,10 +71,10 @@ export interface Comparison {
 }
 
 export function compare(sparse: readonly number[], dense: readonly number[], scoring: Scoring): Comparison {
-  const [evenSparse, evenDense] = [scaled(sparse, scoring), scaled(dense, scoring)];
+  const [a, b] = [scaled(sparse, scoring), scaled(dense, scoring)];
   return {
     sharpe: compareSharpe(sparse, dense, scoring.periodsPerYear, { seed: scoring.seed }),
     dominance: dominance(sparse, dense),
-    scaledDominance: evenSparse && evenDense ? dominance(evenSparse, evenDense) : null,
+    scaledDominance: a && b ? dominance(a, b) : null,
   };
 }

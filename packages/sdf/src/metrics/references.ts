@@ -1,9 +1,7 @@
 // Other returns against which an SDF is judged.
-import { factorAlpha, inferFrequency, InputError, quoteNames, type Alpha, type Panel } from '@factorlab/core';
+import { factorAlpha, inferFrequency, InputError, quoteNames, type Alpha } from '@factorlab/core';
+import { checkTable, TABLE_PRECISION, type FactorReturns } from '../panel/factor-table.js';
 import { pricingErrorOn, type PricingError } from './hansen-jagannathan.js';
-
-/** Excess returns with dates down and factors across. A wide panel is one. */
-export type FactorReturns = Pick<Panel, 'dates' | 'assets' | 'returns' | 'periodsPerYear'>;
 
 export interface References {
   /** Factors against which each strategy's alpha is measured. */
@@ -12,11 +10,9 @@ export interface References {
   testAssets?: FactorReturns;
 }
 
-/** Returns from a file are exact, up to the rounding of float64. */
-export const FILE_PRECISION = 1e-12;
-
 /** A row for each of `dates`. Monthly and slower data are matched by month, as files differ in the day they give. */
 function rowsOn(dates: readonly string[], given: FactorReturns, setting: keyof References): Float64Array[] {
+  checkTable(given, `\`${setting}\``);
   const [ours, theirs] = [inferFrequency(dates), inferFrequency(given.dates)];
   if (ours.name !== theirs.name) {
     throw new InputError(
@@ -48,7 +44,7 @@ export function makeEvaluators(dates: readonly string[], { benchmarks, testAsset
   const evaluators: Evaluators = {};
   if (testAssets) {
     const rows = rowsOn(dates, testAssets, 'testAssets');
-    evaluators.pricingError = pricingErrorOn(rows, testAssets.assets.length, FILE_PRECISION).pricingError;
+    evaluators.pricingError = pricingErrorOn(rows, testAssets.assets.length, TABLE_PRECISION).pricingError;
   }
   if (benchmarks) {
     const rows = rowsOn(dates, benchmarks, 'benchmarks');

@@ -14,21 +14,14 @@ export function scoredSpan(
   minScored: number,
 ): Span {
   const earliest = start + window;
-  const asked = from === undefined ? earliest : dates.filter((date) => comparePeriod(date, from) < 0).length;
-  const last =
-    to === undefined
-      ? end
-      : Math.min(
-          end,
-          dates.findLastIndex((date) => comparePeriod(date, to) <= 0),
-        );
   if (end - earliest + 1 < minScored) {
     throw new InputError(
       `The data have ${Math.max(0, end - start + 1)} periods of returns, and this needs ${window + minScored}: ` +
         `a window of ${window}${minScored > 0 ? `, then ${minScored} to score` : ''}. Lower \`window\`, or use a longer history.`,
     );
   }
-  const first = Math.max(asked, earliest);
+  const first = Math.max(earliest, dates.filter((date) => from && comparePeriod(date, from) < 0).length);
+  const last = dates.findLastIndex((date, t) => t <= end && !(to && comparePeriod(date, to) > 0));
   if (last - first + 1 < minScored) {
     throw new InputError(
       `\`from\` and \`to\` leave too few dates to score. ` +

@@ -1,20 +1,21 @@
 // Which assets, characteristics and dates a study uses.
 import {
+  checkPanel,
   closedOn,
   InputError,
   rowsBySize,
   selectCharacteristics,
   selectRows,
   slicePanel,
-  type Panel,
   type CrossSection,
+  type Panel,
 } from '@factorlab/core';
 import { scoredSpan, type Span } from './scored-span.js';
 import type { FeatureSettings } from '../settings.js';
 
 export const SIZE_GROUPS = ['large', 'middle', 'small'] as const;
 
-/** A section's rows in thirds, from the largest assets to the smallest, or undefined if it has no sizes. */
+/** A section's rows in size terciles, from the largest to the smallest, or undefined if it has no sizes. */
 export function sizeGroups(section: CrossSection): number[][] | undefined {
   if (!section.size || section.size.every(Number.isNaN)) return undefined;
   const rows = rowsBySize(section);
@@ -22,7 +23,7 @@ export function sizeGroups(section: CrossSection): number[][] | undefined {
   return SIZE_GROUPS.map((_, group) => rows.slice(edge(group), edge(group + 1)).sort((a, b) => a - b));
 }
 
-/** The characteristics with the fewest gaps, in the panel's order. Ties go to the earlier one. */
+/** The characteristics with the fewest missing values, in the panel's order. Ties go to the earlier one. */
 function bestCovered({ characteristics, sections }: Panel, count: number): string[] {
   const width = characteristics.length;
   const missing = new Float64Array(width);
@@ -39,12 +40,13 @@ export class Universe implements Span {
   readonly first: number;
   readonly last: number;
 
-  /** `fewest` is the number of dates that there must be to score. */
+  /** `minScored` is the number of dates that there must be to score. */
   constructor(
     readonly panel: Panel,
     private readonly settings: FeatureSettings,
     minScored: number,
   ) {
+    checkPanel(panel);
     if (panel.characteristics.length === 0) {
       throw new InputError(
         'The panel has no characteristics from which to make features. If its columns are returns of factors, fit the SDF to them directly.',
@@ -57,7 +59,7 @@ export class Universe implements Span {
     let start = sections.findIndex((_, t) => earns(t));
     const span = () => scoredSpan(dates, [Math.max(start, 0) + 1, end], settings, minScored);
 
-    // Only the dates on which the first window's portfolios were formed have a say, and all precede the first score.
+    // Coverage is counted on the first window's formation dates alone, which all precede the first score.
     const { first } = span();
     const training = slicePanel(panel, first - 1 - settings.window, first - 1);
     this.characteristics = bestCovered(training, settings.maxCharacteristics);
@@ -79,8 +81,9 @@ export class Universe implements Span {
   }
 
   /** What those assets then earned, and how many of them had no return. */
-  nextReturns(t: number, section: CrossSection): { returns: Float64Array; missing: number } {
-    const { panel, settings } = this;
+  nextReturns(t: number, section = this.section(t)): { returns: Float64Array; missing: number } {
+    const { panel } = this;
+    const { delistingReturn } = this.settings;
     const isClosed = closedOn(panel, t + 1);
     const returns = Float64Array.from(section.members, (asset) =>
       isClosed(asset) ? 0 : panel.returns[t + 1][asset],
@@ -91,10 +94,7 @@ export class Universe implements Span {
         `No asset held on ${panel.dates[t]} has a return on ${panel.dates[t + 1]}. Fill in that date, or avoid it with \`from\` or \`to\`.`,
       );
     }
-    return {
-      returns: returns.map((value) => (Number.isNaN(value) ? settings.delistingReturn : value)),
-      missing,
-    };
+    return { returns: returns.map((value) => (Number.isNaN(value) ? delistingReturn : value)), missing };
   }
 
   #screen(t: number): CrossSection {
