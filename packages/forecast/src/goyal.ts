@@ -1,15 +1,21 @@
 // The predictors of Welch and Goyal, from the columns of the tables that Amit Goyal publishes.
-import { comparePeriod, parseOptions } from '@factorlab/core';
-import type { z } from 'zod';
+import { checkFlat, comparePeriod, parseOptions } from '@factorlab/core';
 import { tabulate, type PredictionData } from './series.js';
-import { goyalSettings } from './settings.js';
+import { goyalSettings, type Options } from './settings.js';
 
 /** Gives a column of the published table by its name, with a value for each date. */
 type Column = (name: string) => ArrayLike<number>;
 type Formula = (t: number) => number;
 
+const checked = (columnOf: Column, dates: readonly string[]) => (name: string) => {
+  const values = columnOf(name);
+  checkFlat(values, `The column ${name}`, dates.length);
+  return values;
+};
+
 /** The 14 usual predictors as they stood on each row. */
-function formulas(column: Column, inflationLag: number): Record<string, Formula> {
+function formulas(column: Column, options: Options<typeof goyalSettings>): Record<string, Formula> {
+  const { lagInflation } = parseOptions(goyalSettings, options);
   const plain = (name: string, lag = 0): Formula => {
     const values = column(name);
     return (t) => values[t - lag] ?? NaN;
@@ -19,7 +25,7 @@ function formulas(column: Column, inflationLag: number): Record<string, Formula>
   const [index, dividends, earnings] = [plain('Index'), plain('D12'), plain('E12')];
   return {
     dfy: less(plain('BAA'), plain('AAA')),
-    infl: plain('infl', inflationLag),
+    infl: plain('infl', Number(lagInflation)),
     svar: plain('svar'),
     de: logRatio(dividends, earnings),
     lty: plain('lty'),
@@ -55,26 +61,23 @@ function lagged(
 /** The market's excess return from 1927, and the 14 predictors of the month before. */
 export function goyalMonthly(
   dates: readonly string[],
-  column: Column,
-  options: z.input<typeof goyalSettings> = {},
+  columnOf: Column,
+  options: Options<typeof goyalSettings> = {},
 ): PredictionData {
-  const { lagInflation } = parseOptions(goyalSettings, options);
+  const column = checked(columnOf, dates);
   const [market, riskFree] = [column('CRSP_SPvw'), column('Rfree')];
-  return lagged(dates, '1927', (t) => market[t] - riskFree[t], formulas(column, Number(lagInflation)));
+  return lagged(dates, '1927', (t) => market[t] - riskFree[t], formulas(column, options));
 }
 
 /** The log equity premium from 1948, and the 16 predictors of the year before. */
 export function goyalAnnual(
   dates: readonly string[],
-  column: Column,
-  options: z.input<typeof goyalSettings> = {},
+  columnOf: Column,
+  options: Options<typeof goyalSettings> = {},
 ): PredictionData {
-  const { lagInflation } = parseOptions(goyalSettings, options);
+  const column = checked(columnOf, dates);
   const [index, dividends, riskFree, ik, eqis] = ['Index', 'D12', 'Rfree', 'ik', 'eqis'].map(column);
   const premium = (t: number) => Math.log((index[t] + dividends[t]) / index[t - 1]) - Math.log1p(riskFree[t]);
-  return lagged(dates, '1948', premium, {
-    ...formulas(column, Number(lagInflation)),
-    ik: (t) => ik[t],
-    eqis: (t) => eqis[t],
-  });
+  const annual = { ik: (t: number) => ik[t], eqis: (t: number) => eqis[t] };
+  return lagged(dates, '1948', premium, { ...formulas(column, options), ...annual });
 }

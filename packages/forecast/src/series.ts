@@ -1,5 +1,5 @@
 // What the studies take, and the checks that they share.
-import { comparePeriod, InputError } from '@factorlab/core';
+import { checkFlat, comparePeriod, dot, InputError } from '@factorlab/core';
 
 /** A named column with a value for each row of the data. In forecasts, NaN marks a row that has none. */
 export interface Series {
@@ -33,11 +33,15 @@ export const tabulate = (length: number, value: (i: number) => number): Float64A
 
 export const ascending = (values: number[]) => [...new Set(values)].sort((a, b) => a - b);
 
-export function checkLengths(rows: number, columns: readonly Series[]): void {
-  const odd = columns.find(({ values }) => values.length !== rows);
-  if (odd) {
-    throw new InputError(`${JSON.stringify(odd.name)} has ${odd.values.length} values for ${rows} rows.`);
-  }
+/** A linear filter applied to the values that end `lead` rows after each row. NaN where those run out. */
+export const convolve = (filter: Float64Array, values: Float64Array, lead = 0) =>
+  values.map((_, t) => {
+    const start = t + lead + 1 - filter.length;
+    return start < 0 || t + lead >= values.length ? NaN : dot(filter, values, filter.length, 0, start);
+  });
+
+export function checkColumns(rows: number, columns: readonly Series[]): void {
+  for (const { name, values } of columns) checkFlat(values, `The values of "${name ?? 'a column'}"`, rows);
 }
 
 function checkAscending(dates: readonly string[]): void {
@@ -48,7 +52,7 @@ function checkAscending(dates: readonly string[]): void {
 }
 
 export function checkPrices({ dates, prices, forecasts = [] }: PriceData): Float64Array {
-  checkLengths(dates.length, [{ name: 'prices', values: prices }, ...forecasts]);
+  checkColumns(dates.length, [{ name: 'prices', values: prices }, ...forecasts]);
   checkAscending(dates);
   return Float64Array.from(prices, (price, t) => {
     if (price > 0 && price < Infinity) return price;
@@ -57,12 +61,12 @@ export function checkPrices({ dates, prices, forecasts = [] }: PriceData): Float
   });
 }
 
-/** Drops incomplete rows at either end, and rows after `to`. A gap between complete rows is an error. */
+/** Drops incomplete rows at either end, and rows after `to`. A missing value between complete rows is an error. */
 export function completeRows(data: PredictionData, to?: string) {
   const { dates, predictors, forecasts = [] } = data;
   const columns = [{ name: 'target', values: data.target }, ...predictors];
   if (predictors.length === 0) throw new InputError('There are no predictors. Name some in `predictors`.');
-  checkLengths(dates.length, [...columns, ...forecasts]);
+  checkColumns(dates.length, [...columns, ...forecasts]);
   checkAscending(dates);
   const missingAt = (t: number) => columns.find(({ values }) => !Number.isFinite(values[t]));
   const isUsable = (date: string, t: number) => !missingAt(t) && !(to && comparePeriod(date, to) > 0);
@@ -76,7 +80,7 @@ export function completeRows(data: PredictionData, to?: string) {
     const missing = missingAt(t);
     if (!missing) continue;
     throw new InputError(
-      `${JSON.stringify(missing.name)} has no value for the period that ends on ${dates[t]}. Fill the gap, or leave the column out of \`predictors\`.`,
+      `${JSON.stringify(missing.name)} has no value for the period that ends on ${dates[t]}. Fill it in, or leave the column out of \`predictors\`.`,
     );
   }
   const cut = (values: ArrayLike<number>) => tabulate(end - start, (t) => values[start + t]);
@@ -92,7 +96,8 @@ export function completeRows(data: PredictionData, to?: string) {
   };
 }
 
-const MIN_SCORED = 4;
+/** A judgement: fewer forecasts give no usable standard error. */
+export const MIN_SCORED = 4;
 
 /** The rows from `first` on that lie between `from` and `to`. */
 export function scoredRows(dates: readonly string[], first: number, range: { from?: string; to?: string }) {
@@ -108,7 +113,7 @@ export function scoredRows(dates: readonly string[], first: number, range: { fro
   );
 }
 
-/** Cuts the rows from `first` on into runs that share a fit. A model is refitted once its sample has grown by 2%. */
+/** Runs of rows that share a fit. Refitting once the sample has grown by 2% is a judgement: time against accuracy. */
 export function* refits(first: number, rows: number): Generator<[start: number, end: number]> {
   for (let start = first; start < rows;) {
     const end = Math.min(rows, start + Math.max(1, Math.floor(start / 50)));

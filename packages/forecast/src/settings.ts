@@ -1,6 +1,8 @@
-import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema, type Job } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
+
+export type Options<Schema extends z.ZodObject> = z.input<Schema> & Job;
 
 /** The studies that use tensors always run on one core of the CPU. */
 const { engine } = engineSettings.shape;
@@ -116,6 +118,9 @@ export const limitSettings = z.object({
   sigmaBeta: unit,
 });
 
+/** For `magnifiedError`, beside its arrays. */
+export const truthSettings = z.object({ rows: z.int().min(1), tau: z.number().positive() });
+
 export const savitzkyGolaySettings = z.object({
   window: z.int().min(1).default(21).describe('Values in each fit'),
   degree: z.int().min(0).default(3).describe('Degree of the polynomial'),
@@ -144,7 +149,12 @@ export const priceSettings = z.object({
 
 export const fairValueSettings = z.object({
   lookback: z.int().min(2).max(256).default(32).describe('Bars that a filter sees'),
-  average: z.int().min(1).max(256).default(16).describe('Bars over which the LAFO loss averages the gap, K'),
+  average: z
+    .int()
+    .min(1)
+    .max(256)
+    .default(16)
+    .describe('Bars over which the LAFO loss averages the deviation, K'),
   smoothness: penalty.default(4).describe("Weight of the penalty on the fair value's differences"),
   differences: z.int().min(1).max(2).default(1).describe('Penalise first or second differences'),
   hidden: z.int().min(1).max(256).default(16).describe("Units in the network's hidden layer"),
@@ -153,10 +163,13 @@ export const fairValueSettings = z.object({
     .number()
     .min(0)
     .default(1)
-    .describe('Gap at which to trade, in its standard deviations in training'),
+    .describe('Deviation from fair value at which to trade, over its training std'),
   cost: basisPointsSchema.default(1.44).describe('Cost of trading, in basis points of the amount traded'),
   periodsPerYear: periodsPerYearSchema,
   trainShare,
   seed: seedSchema,
   engine,
 });
+
+export type BookSettings = z.output<typeof bookSettings>;
+export type FairValueSettings = z.output<typeof fairValueSettings>;

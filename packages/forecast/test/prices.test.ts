@@ -53,14 +53,14 @@ describe('fair value', () => {
   test('the loss, the moving average and the trading rule, by hand', () => {
     const level = Float64Array.of(1, 4, 7, 4);
     expect([...movingAverageDeviation(level, 2)]).toEqual([NaN, 1.5, 1.5, -1.5]);
-    const gap = Float64Array.of(0, 2, 4, -2);
-    expect([...lafoLosses(level, gap, { average: 2, smoothness: 4, differences: 1 })]).toEqual([
+    const deviation = Float64Array.of(0, 2, 4, -2);
+    expect([...lafoLosses(level, deviation, { average: 2, smoothness: 4, differences: 1 })]).toEqual([
       NaN,
       5,
       13,
       37,
     ]);
-    expect([...lafoLosses(level, gap, { average: 1, smoothness: 1, differences: 2 })]).toEqual([
+    expect([...lafoLosses(level, deviation, { average: 1, smoothness: 1, differences: 2 })]).toEqual([
       NaN,
       NaN,
       16,
@@ -73,15 +73,15 @@ describe('fair value', () => {
 
   test.each([1, 2])('no nearby linear filter has a lower loss (differences: %d)', (differences) => {
     const [level, settings] = [walk(400), { ...small, smoothness: 2, differences }];
-    const loss = (gap) => mean(lafoLosses(level, gap, settings).subarray(8));
+    const loss = (deviation) => mean(lafoLosses(level, deviation, settings).subarray(8));
     const best = linearDeviation(level, 400, settings);
     const random = new Random(1);
     for (let lag = 1; lag < 6; lag++) {
       const step = 1e-4 * random.normal();
       for (const sign of [1, -1]) {
-        expect(loss(best.map((gap, t) => gap + sign * step * (level[t] - level[t - lag])))).toBeGreaterThan(
-          loss(best),
-        );
+        expect(
+          loss(best.map((deviation, t) => deviation + sign * step * (level[t] - level[t - lag]))),
+        ).toBeGreaterThan(loss(best));
       }
     }
   });

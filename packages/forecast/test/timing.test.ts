@@ -1,6 +1,7 @@
 import { mean, standardDeviation } from '@factorlab/core';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { marketTiming, scoreTiming, timingDraws, timingProblem } from '../src/index.js';
+import * as kernels from '../src/timing/gram-kernel.js';
 import { changedFrom, market } from './samples.js';
 
 const quick = { features: 600, featureGrid: [6], shrinkageGrid: [0.1, 10], draws: 2, placebos: 3 };
@@ -45,6 +46,14 @@ test('draws may be made in any batches, and pooling keeps their mean return', as
   expect(apart.strategies[0].sharpe).toBeCloseTo(together.strategies[0].sharpe, 12);
   expect(together.perDraw.mean).toBeCloseTo(together.strategies[0].mean, 12);
   expect(together.perDraw.volatility).toBeGreaterThan(together.strategies[0].volatility);
+});
+
+test('wide windows take the float32 kernel', async () => {
+  const kernel = await kernels.compileGramKernel(12, 5);
+  const smoother = vi.spyOn(kernel, 'smoother');
+  vi.spyOn(kernels, 'compileGramKernel').mockResolvedValueOnce(kernel);
+  await timingDraws(timingProblem(market(60), quick), { first: 0, end: 1 });
+  expect(smoother).toHaveBeenCalledTimes(12);
 });
 
 test('the benchmarks, scores and costs follow their definitions', async () => {

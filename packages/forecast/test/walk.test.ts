@@ -4,26 +4,26 @@ import { Matrix, pseudoInverse, solve } from 'ml-matrix';
 import { expect, test } from 'vitest';
 import { compileGramKernel } from '../src/timing/gram-kernel.js';
 import { pairedAngles, walkForward } from '../src/timing/walk-forward.js';
-import { ridgePath } from '../src/weak-signals/study.js';
+import { ridgePath } from '../src/weak-signals/estimators.js';
 import { exactSmoother } from '../src/timing/ridge-smoother.js';
 
 /** The forecast of the last row by the textbook formula, with the intercept as an unpenalised column. */
 function textbook(rows, y, penalty, intercept) {
-  const spreads = rows[0].map((_, j) => standardDeviation(rows.slice(0, -1).map((row) => row[j])));
-  const scaled = rows.map((row) => [...row.map((value, j) => value / spreads[j]), ...(intercept ? [1] : [])]);
+  const stds = rows[0].map((_, j) => standardDeviation(rows.slice(0, -1).map((row) => row[j])));
+  const scaled = rows.map((row) => [...row.map((value, j) => value / stds[j]), ...(intercept ? [1] : [])]);
   const x = new Matrix(scaled.slice(0, -1));
-  const penalties = Matrix.diag(scaled[0].map((_, j) => (j < spreads.length ? penalty : 0)));
+  const penalties = Matrix.diag(scaled[0].map((_, j) => (j < stds.length ? penalty : 0)));
   const slopes = solve(x.transpose().mmul(x).add(penalties), x.transpose().mmul(Matrix.columnVector(y)));
   return Matrix.rowVector(scaled.at(-1)).mmul(slopes).get(0, 0);
 }
 
 const apply = (weights, y) => weights.reduce((total, weight, i) => total + weight * y[i], 0);
 
-function sample(rows, width, spread = 1) {
+function sample(rows, width, std = 1) {
   const random = new Random(3);
   const x = random
     .normals(rows * (width + 1))
-    .map((value, i) => (i % (width + 1) === width ? 1 : 1 + spread * value));
+    .map((value, i) => (i % (width + 1) === width ? 1 : 1 + std * value));
   return { x, target: random.normals(rows).map((value) => value + 0.2) };
 }
 
@@ -97,17 +97,17 @@ test.each([false, true])('a walk (expanding: %s) fits each window on its own row
   });
 });
 
-// With a spread of 0.001 the features hardly move, and float32 cannot take their variances.
+// With a std of 0.001 the features hardly move, and float32 cannot take their variances.
 // With one of 100,000 it cannot take their angles.
 test.each([
-  { window: 12, spread: 1, isExact: false },
-  { window: 37, spread: 1, isExact: false },
-  { window: 3, spread: 1, isExact: undefined },
-  { window: 5, spread: 0.001, isExact: true },
-  { window: 5, spread: 1e5, isExact: true },
+  { window: 12, std: 1, isExact: false },
+  { window: 37, std: 1, isExact: false },
+  { window: 3, std: 1, isExact: undefined },
+  { window: 5, std: 0.001, isExact: true },
+  { window: 5, std: 1e5, isExact: true },
 ])(
   'float32 products agree with float64: %o',
-  async ({ window, spread, isExact }) => {
+  async ({ window, std, isExact }) => {
     const variants = [600, 2100].flatMap((features) =>
       [0.001, 1000].flatMap((shrinkage) =>
         [true, false].map((intercept) => ({ features, shrinkage, intercept })),
@@ -115,7 +115,7 @@ test.each([
     );
     const angles = pairedAngles(new Random(1), 2100, 4, 2);
     const walk = {
-      ...sample(window + (isExact ? 20 : 170), 4, spread),
+      ...sample(window + (isExact ? 20 : 170), 4, std),
       window,
       expanding: false,
       variants,
@@ -124,11 +124,11 @@ test.each([
     const products = await compileGramKernel(window, 5);
     const [quick, exact] = [await walkForward({ ...walk, gramKernel: products }), await walkForward(walk)];
     await products.dispose();
-    const gap = Math.max(
+    const error = Math.max(
       ...quick.forecasts.flatMap((row, v) => [...row].map((f, t) => Math.abs(f - exact.forecasts[v][t]))),
     );
-    expect(gap).toBeLessThan(1e-4);
-    if (isExact !== undefined) expect(gap === 0).toBe(isExact);
+    expect(error).toBeLessThan(1e-4);
+    if (isExact !== undefined) expect(error === 0).toBe(isExact);
   },
   30_000,
 );

@@ -1,16 +1,15 @@
-// Filters that estimate a fair value from past log prices. Each is held as its gap: the price less the fair value.
+// Filters that estimate a fair value from past log prices. Each returns its deviation: price less fair value.
 import { axpy, dot, gram, matVec, Random, ridge, type Job } from '@factorlab/core';
-import type { z } from 'zod';
-import { tabulate } from '../series.js';
-import type { fairValueSettings } from '../settings.js';
+import type { AdamwState } from '@factorlab/tensor';
+import { convolve, tabulate } from '../series.js';
+import type { FairValueSettings } from '../settings.js';
 
-export type LafoSettings = z.output<typeof fairValueSettings>;
-type Loss = Pick<LafoSettings, 'average' | 'smoothness' | 'differences'>;
+type Loss = Pick<FairValueSettings, 'average' | 'smoothness' | 'differences'>;
 
 /** The bars before a row that its loss looks back on. */
 export const reachOf = ({ average, differences }: Loss) => Math.max(average - 1, differences);
 
-/** The loss on a row is the sum of two squares: `trend` applied to the gap, and `rough` to the fair value. */
+/** The loss on a row is the sum of two squares: `trend` applied to the deviation, and `rough` to the fair value. */
 function filtersOf(loss: Loss) {
   const length = reachOf(loss) + 1;
   const steps = loss.differences === 1 ? [1, -1] : [1, -2, 1];
@@ -20,23 +19,15 @@ function filtersOf(loss: Loss) {
   };
 }
 
-/** The filter applied to the values that end at each row. */
-const convolve = (filter: Float64Array, values: Float64Array) =>
-  values.map((_, t) =>
-    t < filter.length - 1 ? NaN : dot(filter, values, filter.length, 0, t + 1 - filter.length),
-  );
-
 /** Each row's LAFO loss. */
 export function lafoLosses(prices: Float64Array, deviation: Float64Array, loss: Loss): Float64Array {
   const { trend, rough } = filtersOf(loss);
-  const roughness = convolve(
-    rough,
-    prices.map((price, t) => price - deviation[t]),
-  );
+  const fair = prices.map((price, t) => price - deviation[t]);
+  const roughness = convolve(rough, fair);
   return convolve(trend, deviation).map((drift, t) => drift ** 2 + roughness[t] ** 2);
 }
 
-/** The price less each of the `lookback` - 1 before it. Any filter whose weights add up to 1 has a mix as its gap. */
+/** The price less each earlier one in reach. A filter whose weights sum to 1 has a mix of these as its deviation. */
 const lagDifferences = (prices: Float64Array, lookback: number) =>
   Array.from({ length: lookback - 1 }, (_, j) => prices.map((price, t) => price - prices[t - j - 1]));
 
@@ -50,7 +41,11 @@ export const movingAverageDeviation = (prices: Float64Array, lookback: number) =
   mixOf(lagDifferences(prices, lookback), new Float64Array(lookback).fill(1 / lookback));
 
 /** The linear filter with the least loss on the rows before `split`. The loss is quadratic, so it is exact. */
-export function linearDeviation(prices: Float64Array, split: number, settings: LafoSettings): Float64Array {
+export function linearDeviation(
+  prices: Float64Array,
+  split: number,
+  settings: FairValueSettings,
+): Float64Array {
   const { trend, rough } = filtersOf(settings);
   const first = settings.lookback - 1 + reachOf(settings);
   const count = split - first;
@@ -67,22 +62,22 @@ export function linearDeviation(prices: Float64Array, split: number, settings: L
   return mixOf(changes, ridge(gram(columns, changes.length), matVec(columns, target)).coefficients);
 }
 
-/** Consecutive rows in one step of training. */
+/** Consecutive rows in a batch, and Adam's first learning rate, which decays linearly. Both are judgements. */
 export const BATCH_SIZE = 128;
 const LEARNING_RATE = 0.003;
 
 /**
- * A tanh layer and a linear one, on the latest returns, added to `base`: the linear filter's gap. It starts as that
- * filter and is trained by Adam on stretches of the rows before `split`, so it is asked only for what is not linear.
+ * A tanh layer and a linear one, on the latest returns, added to `base`: the linear filter's deviation. It starts as that
+ * filter and is trained by Adam on batches of the rows before `split`, so it is asked only for what is not linear.
  */
 export async function networkDeviation(
   prices: Float64Array,
   base: Float64Array,
   split: number,
-  settings: LafoSettings,
+  settings: FairValueSettings,
   { onProgress, signal }: Job,
 ): Promise<Float64Array> {
-  const { compile, tf } = await import('@factorlab/tensor');
+  const { adamw, adamwRates, compile, tf } = await import('@factorlab/tensor');
   const { lookback, hidden, steps, seed, engine } = settings;
   const { trend, rough } = filtersOf(settings);
   const [first, length] = [lookback - 1, BATCH_SIZE + reachOf(settings)];
@@ -93,61 +88,52 @@ export async function networkDeviation(
 
   // The first layer's weights, with its biases as the last row, and then the second layer's.
   const size = lookback * hidden;
+  const [all, column] = [[size + hidden], [length, 1]];
+  const batch = { x: [length, lookback], deviation: column, fair: column, rates: [3] };
   const program = await compile(
-    {
-      inputs: { weights: [size + hidden], x: [length, lookback], deviation: [length, 1], fair: [length, 1] },
-    },
-    ({ weights, x, deviation, fair }) => {
-      const layers = (all: typeof weights) => {
-        const [inner, outer] = tf.split(all, [size, hidden]);
-        return tf.matMul(
-          tf.tanh(tf.matMul(x, tf.reshape(inner, [lookback, hidden]))),
-          tf.reshape(outer, [hidden, 1]),
-        );
+    { inputs: { weights: all, expAvg: all, expAvgSq: all, ...batch } },
+    ({ x, deviation, fair, rates, ...state }) => {
+      const forward = (weights: typeof x) => {
+        const [inner, outer] = tf.split(weights, [size, hidden]);
+        const activations = tf.tanh(tf.matMul(x, tf.reshape(inner, [lookback, hidden])));
+        return tf.matMul(activations, tf.reshape(outer, [hidden, 1]));
       };
-      const loss = (all: typeof weights) => {
-        const extra = layers(all);
-        const parts = [
-          tf.matMul(banded(trend), tf.add(deviation, extra)),
-          tf.matMul(banded(rough), tf.sub(fair, extra)),
-        ];
-        return tf.sum(tf.add(tf.square(parts[0]), tf.square(parts[1])));
+      const loss = (weights: typeof x) => {
+        const output = forward(weights);
+        const drift = tf.matMul(banded(trend), tf.add(deviation, output));
+        const roughness = tf.matMul(banded(rough), tf.sub(fair, output));
+        return tf.sum(tf.add(tf.square(drift), tf.square(roughness)));
       };
-      return { extra: layers(weights), gradient: tf.grad(loss)(weights) };
+      return { output: forward(state.weights), ...adamw(state, tf.grad(loss)(state.weights), rates) };
     },
     { engine, device: 'cpu', threads: 1 },
   );
 
   const random = new Random(seed, 'fair-value');
   const weights = tabulate(size + hidden, (i) => (i < size ? random.normal() / Math.sqrt(lookback) : 0));
-  function runFrom(start: number) {
+  const zeros = new Float32Array(weights.length);
+  let state: Record<keyof AdamwState, ArrayLike<number>> = { weights, expAvg: zeros, expAvgSq: zeros };
+  function runFrom(start: number, rates = [0, 0, 0]) {
     const x = new Float32Array(length * lookback).fill(1);
     for (let i = 0; i < length; i++) {
       for (let j = 0; j < first; j++) x[i * lookback + j] = (returns[start + i - j] ?? 0) / unit;
     }
     const deviation = tabulate(length, (i) => base[start + i] / unit || 0);
     const fair = deviation.map((value, i) => (prices[start + i] - prices[start]) / unit - value || 0);
-    return program.run({ weights, x, deviation, fair });
+    return program.run({ ...state, x, deviation, fair, rates });
   }
 
   try {
-    const [velocity, power] = [new Float64Array(weights.length), new Float64Array(weights.length)];
     for (let step = 1; step <= steps; step++) {
       signal?.throwIfAborted();
-      const { gradient } = await runFrom(first + random.integer(split - first - length + 1));
-      const rate =
-        (LEARNING_RATE * (1 - (step - 1) / steps) * Math.sqrt(1 - 0.999 ** step)) / (1 - 0.9 ** step);
-      gradient.forEach((slope, i) => {
-        velocity[i] += 0.1 * (slope - velocity[i]);
-        power[i] += 0.001 * (slope ** 2 - power[i]);
-        weights[i] -= (rate * velocity[i]) / (Math.sqrt(power[i]) + 1e-8);
-      });
+      const rates = adamwRates(step, LEARNING_RATE * (1 - (step - 1) / steps));
+      state = await runFrom(first + random.integer(split - first - length + 1), rates);
       onProgress?.({ stage: 'training', done: step, total: steps });
     }
     const deviation = base.slice();
     for (let start = first; start < deviation.length; start += length) {
-      const { extra } = await runFrom(start);
-      axpy(deviation.subarray(start, start + length), unit, Float64Array.from(extra));
+      const { output } = await runFrom(start);
+      axpy(deviation.subarray(start, start + length), unit, Float64Array.from(output));
     }
     return deviation;
   } finally {

@@ -1,4 +1,4 @@
-// Fair value: three filters, fitted on the early bars, and traded against their gaps with costs.
+// Fair value: three filters, fitted on the early bars, and traded against their deviations with costs.
 import {
   compareSharpe,
   inferFrequency,
@@ -7,11 +7,9 @@ import {
   parseOptions,
   performance,
   standardDeviation,
-  type Job,
   type Performance,
   type SharpeComparison,
 } from '@factorlab/core';
-import type { z } from 'zod';
 import { compareAll, type Comparison } from '../stats/diebold-mariano.js';
 import {
   lafoLosses,
@@ -22,7 +20,7 @@ import {
   BATCH_SIZE,
 } from './lafo.js';
 import { checkPrices, type PriceData, type Series } from '../series.js';
-import { fairValueSettings } from '../settings.js';
+import { fairValueSettings, type Options } from '../settings.js';
 
 /** The usual measures are after costs. */
 export interface Trading extends Performance {
@@ -49,7 +47,7 @@ export interface FairValueResult {
   comparisons: (Comparison & { sharpe: SharpeComparison })[];
 }
 
-/** Sells above the band and buys below it, and holds until the gap closes. Where there is no gap, nothing is held. */
+/** Sells above the band and buys below it, and holds until the deviation changes sign or is missing. */
 export function positionsOf(deviation: Float64Array, band: number): Float64Array {
   let held = 0;
   return deviation.map((value) => {
@@ -62,7 +60,7 @@ export function positionsOf(deviation: Float64Array, band: number): Float64Array
 /** A caller's forecasts are fair values, each on the bar at whose close it was known. */
 export async function fairValue(
   data: PriceData,
-  options: z.input<typeof fairValueSettings> & Job = {},
+  options: Options<typeof fairValueSettings> = {},
 ): Promise<FairValueResult> {
   const settings = parseOptions(fairValueSettings, options);
   const prices = checkPrices(data);
@@ -116,14 +114,15 @@ export async function fairValue(
         loss: mean(pick(losses)),
       };
     };
+    const rows = covered(test);
     const strategy = {
       name,
-      ...score(covered(test)),
+      ...score(rows),
       inSample: hasTraining ? score(train) : null,
       fairValues: test.map((t) => prices[t] * Math.exp(-deviation[t] / 1e4)),
       returns: test.map((t) => net[t]),
     };
-    return { strategy, net, rows: covered(test) };
+    return { strategy, net, rows };
   }
 
   const [small, ...rest] = [linear, ...others].map(trade);
@@ -133,11 +132,10 @@ export async function fairValue(
     prices: [...prices.subarray(split)],
     strategies: [small, ...rest].map(({ strategy }) => strategy),
     comparisons: rest.map(({ net, rows }, m) => {
-      const [own, bar] = [net, small.net].map((all) => rows.map((t) => all[t]));
-      return {
-        ...comparisons[m],
-        sharpe: compareSharpe(own, bar, periodsPerYear, { resamples: 499, seed: settings.seed }),
-      };
+      const [own, benchmark] = [net, small.net].map((all) => rows.map((t) => all[t]));
+      // Bars are many, so the bootstrap takes fewer resamples than usual.
+      const sharpe = compareSharpe(own, benchmark, periodsPerYear, { resamples: 499, seed: settings.seed });
+      return { ...comparisons[m], sharpe };
     }),
   };
 }

@@ -1,6 +1,7 @@
 // What an order book and its flow of orders show at each moment, from the past alone.
-import { DAY, InputError } from '@factorlab/core';
-import { checkLengths, tabulate } from '../series.js';
+import { checkFlat, DAY, InputError } from '@factorlab/core';
+import { tabulate } from '../series.js';
+import { runningMoments } from '../stats/scaling.js';
 
 export interface Book {
   /** Milliseconds since 1970, in order. */
@@ -37,15 +38,14 @@ function checkEach(what: string, times: ArrayLike<number>, problemAt: (i: number
 export function checkFeed({ times, bid, ask, levels }: Book, orders?: Orders): void {
   if (levels.length === 0) throw new InputError('The book has no levels.');
   const sizes = levels.flatMap(({ bidSize, askSize }) => [bidSize, askSize]);
-  checkLengths(
-    times.length,
-    [bid, ask, ...sizes].map((values) => ({ name: 'a column of the book', values })),
-  );
+  for (const values of [times, bid, ask, ...sizes]) checkFlat(values, 'A book column', times.length);
   checkEach('The snapshot', times, (i) => {
     if (!(bid[i] > 0 && ask[i] > 0 && bid[i] + ask[i] < Infinity)) return 'has no best bid or no best ask';
     return sizes.some((size) => size[i] < 0 || size[i] === Infinity) && 'has a negative or infinite size';
   });
   if (!orders) return;
+  for (const key of ['times', 'sizes', 'rejected'] as const)
+    checkFlat(orders[key], `The orders' ${key}`, orders.times.length);
   checkEach('The order', orders.times, (i) => {
     if (typeof orders.rejected[i] !== 'boolean') return 'is neither accepted nor rejected';
     return !(Number.isFinite(orders.sizes[i]) && orders.sizes[i] !== 0) && 'has no size';
@@ -86,18 +86,14 @@ export function flowImbalance(
   return buys.map((_, i) => imbalance(latest(buys, i), latest(sells, i)));
 }
 
-/** The spread less its mean so far that day (UTC), over its standard deviation so far. */
+/** The bid-ask spread less its mean so far that day (UTC), over its standard deviation so far. */
 export function standardisedSpread({ times, bid, ask }: Book): Float64Array {
-  let [day, count, centre, squares] = [NaN, 0, 0, 0];
+  let [day, add] = [NaN, runningMoments()];
   return tabulate(times.length, (i) => {
-    if (Math.floor(times[i] / DAY) !== day)
-      [day, count, centre, squares] = [Math.floor(times[i] / DAY), 0, 0, 0];
+    if (Math.floor(times[i] / DAY) !== day) [day, add] = [Math.floor(times[i] / DAY), runningMoments()];
     const spread = ask[i] - bid[i];
-    const step = spread - centre;
-    centre += step / ++count;
-    squares += step * (spread - centre);
-    const deviation = Math.sqrt(squares / (count - 1));
+    const { mean, std } = add(spread);
     // A spread of one tick differs from one price to the next by rounding.
-    return deviation > 1e-12 * ask[i] ? (spread - centre) / deviation : 0;
+    return std > 1e-12 * ask[i] ? (spread - mean) / std : 0;
   });
 }

@@ -1,24 +1,17 @@
-import { dot, InputError, parseOptions, ridge } from '@factorlab/core';
-import type { z } from 'zod';
-import { tabulate } from '../series.js';
-import { savitzkyGolaySettings } from '../settings.js';
+import { checkFlat, InputError, parseOptions, ridge } from '@factorlab/core';
+import { convolve, tabulate } from '../series.js';
+import { savitzkyGolaySettings, type Options } from '../settings.js';
 
 /** Savitzky and Golay's filter: each value of a polynomial fitted to the latest values. NaN where those run out. */
-export function savitzkyGolay(values: Float64Array, options: z.input<typeof savitzkyGolaySettings> = {}) {
+export function savitzkyGolay(values: Float64Array, options: Options<typeof savitzkyGolaySettings> = {}) {
   const { window, degree, centred } = parseOptions(savitzkyGolaySettings, options);
   if (window <= degree)
     throw new InputError(`The filter's \`window\` must exceed ${degree}, but is ${window}.`);
-  const before = centred ? Math.floor(window / 2) : window - 1;
-  // The filter is the shortest that reproduces each power of time at the point that it smooths.
-  const powers = tabulate(
-    (degree + 1) * window,
-    (i) => (((i % window) - before) / window) ** Math.floor(i / window),
-  );
-  const filter = ridge(
-    powers,
-    tabulate(degree + 1, (k) => Number(k === 0)),
-  ).coefficients;
-  return values.map((_, t) =>
-    t >= before && t - before + window <= values.length ? dot(filter, values, window, 0, t - before) : NaN,
-  );
+  checkFlat(values, 'The values');
+  const lag = centred ? Math.floor(window / 2) : window - 1;
+  // The filter is the minimum-norm one that reproduces each power of time at the point that it smooths.
+  const power = (i: number) => (((i % window) - lag) / window) ** Math.floor(i / window);
+  const vandermonde = tabulate((degree + 1) * window, power);
+  const { coefficients } = ridge(vandermonde, new Float64Array(degree + 1).fill(1, 0, 1));
+  return convolve(coefficients, Float64Array.from(values), window - 1 - lag);
 }

@@ -1,6 +1,5 @@
-// Does the order book foretell the next move of the mid price, and by more than the fee?
+// Does the order book predict the next move of the mid price, and by more than the fee?
 import { InputError, mean, neweyWest, parseOptions, quantile, neweyWestLags } from '@factorlab/core';
-import type { z } from 'zod';
 import {
   asOf,
   checkFeed,
@@ -19,15 +18,15 @@ import {
   sigmoid,
   type Regression,
 } from '../stats/regression.js';
-import { tabulate, type Series } from '../series.js';
-import { bookSettings } from '../settings.js';
+import { checkColumns, tabulate, type Series } from '../series.js';
+import { bookSettings, type BookSettings, type Options } from '../settings.js';
 import { savitzkyGolay } from './savitzky-golay.js';
 
 export interface BookData {
   book: Book;
   /** With orders, the study has a row for each rejected one. Otherwise it has one for each snapshot. */
   orders?: Orders;
-  /** Other models' chances that the mid price rises: for each snapshot, or for each order if there are orders. */
+  /** Other models' probabilities that the mid price rises: for each snapshot, or for each order if there are orders. */
   forecasts?: readonly Series[];
 }
 
@@ -42,7 +41,7 @@ export interface BookResult {
   /** The test rows: their times, and the moves that followed. */
   times: number[];
   moves: number[];
-  /** Each model's chance of a rise on the test rows, and how often it was on the right side when the price moved. */
+  /** Each model's probability of a rise on the test rows, and how often it was on the right side when the price moved. */
   models: { name: string; seesFuture: boolean; accuracy: number; standardError: number; chances: number[] }[];
   /** The full model, then the caller's, against the small one. Losses are Brier scores, where the price moved. */
   comparisons: Comparison[];
@@ -50,7 +49,7 @@ export interface BookResult {
   fitted: { name: string; meanSize: number; largest: number; shareOverFee: number; earned: number }[];
 }
 
-type Settings = z.output<typeof bookSettings>;
+/** A judgement: fewer moves can neither fit nor test a classifier. */
 const MIN_MOVES = 20;
 
 /** The move of a linear model when its terms take these values. A term that is not named is 0. */
@@ -63,7 +62,7 @@ export function fittedMove(
 }
 
 /** The rows that have a past to smooth and a future to score, and what was known on each. */
-function observe({ book, orders }: BookData, { horizon, levels, flowWindow, smoothing }: Settings) {
+function observe({ book, orders }: BookData, { horizon, levels, flowWindow, smoothing }: BookSettings) {
   const mid = tabulate(book.times.length, (i) => (book.bid[i] + book.ask[i]) / 2);
   const clock = orders?.times ?? book.times;
   const events = Array.from(clock, (_, i) => i).filter(
@@ -79,10 +78,9 @@ function observe({ book, orders }: BookData, { horizon, levels, flowWindow, smoo
     values: tabulate(rows.length, (k) => values[rows[k]]),
   });
   const smoothed = (centred: boolean) =>
-    column(
-      'smoothed',
-      savitzkyGolay(mid, { window: smoothing, centred }).map((value, i) => 1e4 * (value / mid[i] - 1) || 0),
-    );
+    savitzkyGolay(mid, { window: smoothing, centred }).map((value, i) => 1e4 * (value / mid[i] - 1) || 0);
+  const flow = (name: string, given: Orders) =>
+    column(name, flowImbalance(given, name === 'rejected', flowWindow), events);
   const depth = Math.min(levels, book.levels.length);
   return {
     events,
@@ -95,35 +93,30 @@ function observe({ book, orders }: BookData, { horizon, levels, flowWindow, smoo
       column(`level ${j + 2}`, depthImbalance(book, j + 1, j + 2)),
     ),
     spread: column('spread', standardisedSpread(book)),
-    trailing: smoothed(false),
-    centred: smoothed(true),
+    trailing: column('smoothed', smoothed(false)),
+    centred: column('smoothed', smoothed(true)),
     sign: orders ? [column('sign', Array.from(orders.sizes, Math.sign), events)] : [],
-    flows: orders
-      ? ['rejected', 'accepted'].map((name, j) =>
-          column(name, flowImbalance(orders, j === 0, flowWindow), events),
-        )
-      : [],
+    flows: orders ? [flow('rejected', orders), flow('accepted', orders)] : [],
   };
 }
 
 function ownProbabilities({ book, orders, forecasts = [] }: BookData, events: number[]): Series[] {
+  checkColumns((orders ?? book).times.length, forecasts);
   return forecasts.map(({ name, values }) => {
-    if (values.length !== (orders ?? book).times.length || Array.from(values).some((p) => p < 0 || p > 1)) {
-      throw new InputError(
-        `${JSON.stringify(name)} in \`forecasts\` must hold each row's chance of a rise, from 0 to 1.`,
-      );
+    if (Array.from(values).some((p) => p < 0 || p > 1)) {
+      throw new InputError(`${JSON.stringify(name)} in \`forecasts\` must hold probabilities, from 0 to 1.`);
     }
     return { name, values: events.map((i) => values[i]) };
   });
 }
 
-export function bookStudy(data: BookData, options: z.input<typeof bookSettings> = {}): BookResult {
+export function bookStudy(data: BookData, options: Options<typeof bookSettings> = {}): BookResult {
   const settings = parseOptions(bookSettings, options);
   checkFeed(data.book, data.orders);
   const seen = observe(data, settings);
   const { times, ends, moves, top, depth, deeper, spread, trailing, centred, sign, flows } = seen;
 
-  // A training row whose move is still under way when the test begins would leak, so it is left out.
+  // A training row whose move is still under way when the test begins would leak, so it is purged.
   const split = times.indexOf(times[Math.floor(settings.trainShare * times.length)]);
   const train = [...times.keys()].filter((k) => ends[k] <= times[split]);
   const test = [...times.keys()].slice(split);
@@ -133,6 +126,7 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
       `The study needs ${MIN_MOVES} rows followed by a move of the mid price to fit on, and ${MIN_MOVES} to test on, but the ${data.book.times.length} snapshots give ${trainMoved.length} and ${testMoved.length}. Give a longer feed, or change \`horizon\`.`,
     );
   }
+  // HAC lags cover twice the usual overlap of moves, since Bartlett's weights fade.
   const overlaps = asOf(times, ends).map((last, k) => last - k);
   const lags = Math.max(neweyWestLags(times.length), Math.ceil(2 * quantile(overlaps, 0.95)));
 
@@ -164,13 +158,8 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
     return { name, values: moves.map((_, k) => sigmoid(predictRow(coefficients, columns, k))) };
   });
   const own = ownProbabilities(data, seen.events);
-  const comparisons = compareAll(
-    [classifiers[1], ...own],
-    classifiers[0],
-    testMoved,
-    squaredErrors(rose),
-    lags,
-  );
+  const [benchmark, complex] = classifiers;
+  const comparisons = compareAll([complex, ...own], benchmark, testMoved, squaredErrors(rose), lags);
 
   const models = [...classifiers, ...own].map(({ name, values }, m) => {
     const hits = testMoved.flatMap((k) =>
@@ -179,13 +168,8 @@ export function bookStudy(data: BookData, options: z.input<typeof bookSettings> 
     const accuracy = mean(hits);
     const influence = Float64Array.from(hits, (hit) => (hit - accuracy) / hits.length);
     const seesFuture = Object.values<Series[]>(inputs)[m]?.includes(centred) ?? false;
-    return {
-      name,
-      seesFuture,
-      accuracy,
-      standardError: neweyWest(influence, lags),
-      chances: test.map((k) => values[k]),
-    };
+    const standardError = neweyWest(influence, lags);
+    return { name, seesFuture, accuracy, standardError, chances: test.map((k) => values[k]) };
   });
   const fitted = Object.entries({ small, full }).map(([name, columns]) => {
     const coefficients = leastSquares(moves, columns, train);

@@ -1,12 +1,11 @@
-// The bar for a price forecast: the random walk, its drift, and small autoregressions of log returns.
-import { parseOptions, type Job } from '@factorlab/core';
-import type { z } from 'zod';
+// The benchmarks for a price forecast: the random walk, its drift, and small autoregressions of log returns.
+import { mean, parseOptions, type Job } from '@factorlab/core';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
 import { leastSquares, predictRow } from '../stats/regression.js';
 import { ascending, checkPrices, refits, scoredRows, type PriceData, type Series } from '../series.js';
-import { priceSettings } from '../settings.js';
+import { priceSettings, type Options } from '../settings.js';
 
-/** Until it has this many rows for each coefficient, a model forecasts no change. */
+/** Until it has this many rows for each coefficient, a model forecasts no change. A judgement against overfitting. */
 const ROWS_PER_COEFFICIENT = 20;
 
 export interface PriceResult {
@@ -46,7 +45,7 @@ function autoregression(prices: Float64Array, order: number, { signal }: Job): S
  */
 export function priceForecasts(
   data: PriceData & { start?: number },
-  options: z.input<typeof priceSettings> & Job = {},
+  options: Options<typeof priceSettings> = {},
 ): PriceResult {
   const settings = parseOptions(priceSettings, options);
   const prices = checkPrices(data);
@@ -58,9 +57,7 @@ export function priceForecasts(
   function hitRate({ values }: Series): number | null {
     const moved = rows.filter((t) => prices[t] !== prices[t - 1] && Number.isFinite(values[t]));
     const agreement = (t: number) => Math.sign((values[t] - prices[t - 1]) * (prices[t] - prices[t - 1]));
-    return moved.length > 0
-      ? moved.reduce((hits, t) => hits + (agreement(t) + 1) / 2, 0) / moved.length
-      : null;
+    return moved.length > 0 ? mean(moved.map((t) => (agreement(t) + 1) / 2)) : null;
   }
   return {
     dates: rows.map((t) => data.dates[t]),

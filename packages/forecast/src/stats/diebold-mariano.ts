@@ -1,7 +1,7 @@
-// Tests whose errors allow for changing variance and serial correlation.
-import { InputError, mean, neweyWest, neweyWestLags } from '@factorlab/core';
+// Tests of equal predictive accuracy against a benchmark, the small model, with HAC standard errors.
+import { checkFlat, InputError, mean, neweyWest, neweyWestLags } from '@factorlab/core';
 import jStat from 'jstat';
-import { tabulate, type Series } from '../series.js';
+import { MIN_SCORED, tabulate, type Series } from '../series.js';
 
 export interface LossTest {
   rows: number;
@@ -30,14 +30,15 @@ export function dieboldMariano(
   lags = neweyWestLags(losses.length),
 ): LossTest {
   const rows = losses.length;
+  checkFlat(losses, 'The losses');
+  checkFlat(smallLosses, "The small model's losses", rows);
+  if (!(Number.isInteger(lags) && lags >= 0)) throw new InputError('`lags` must be a whole number from 0.');
   const differential = tabulate(rows, (t) => losses[t] - smallLosses[t]);
-  if (rows < 2 || smallLosses.length !== rows || !differential.every(Number.isFinite)) {
-    throw new InputError(
-      'The test needs two series of finite losses, of the same length and at least 2 long.',
-    );
+  if (rows < 2 || !differential.every(Number.isFinite)) {
+    throw new InputError('The test needs at least 2 losses of each model, all finite.');
   }
   const difference = mean(differential);
-  const influence = differential.map((gap) => (gap - difference) / Math.sqrt(rows * (rows - 1)));
+  const influence = differential.map((value) => (value - difference) / Math.sqrt(rows * (rows - 1)));
   const standardError = neweyWest(influence, lags);
   const margin = jStat.studentt.inv(0.975, rows - 1) * standardError;
   const [loss, smallLoss] = [mean(losses), mean(smallLosses)];
@@ -54,8 +55,6 @@ export function dieboldMariano(
     pValue: isSame ? 1 : Math.min(1, 2 * jStat.studentt.cdf(-statistic, rows - 1)),
   };
 }
-
-const MIN_SHARED = 4;
 
 /** Tests each model against the small one, on those of `rows` where both have a loss. */
 export function compareAll(
@@ -76,9 +75,9 @@ export function compareAll(
   return models.map(({ name, values }) => {
     const losses = lossesOf(values);
     const shared = rows.filter((t) => Number.isFinite(losses[t] + smallLosses[t]));
-    if (shared.length < MIN_SHARED) {
+    if (shared.length < MIN_SCORED) {
       throw new InputError(
-        `${JSON.stringify(name)} can be scored on ${shared.length} of the ${rows.length} test rows, and a test takes ${MIN_SHARED}. Check the dates in \`forecasts\`.`,
+        `${JSON.stringify(name)} can be scored on ${shared.length} of the ${rows.length} test rows, and a test takes ${MIN_SCORED}. Check the dates in \`forecasts\`.`,
       );
     }
     const pick = (all: ArrayLike<number>) => shared.map((t) => all[t]);

@@ -1,6 +1,7 @@
 // Least squares and logistic regression on a few named columns, with an intercept.
-import { axpy, dot, gram, mean, matVec, neweyWest, ridge } from '@factorlab/core';
+import { axpy, dot, gram, matTVec, matVec, mean, neweyWest, ridge, standardDeviation } from '@factorlab/core';
 import { tabulate, type Series } from '../series.js';
+import { inverseStd } from './scaling.js';
 
 export interface Term {
   name: string;
@@ -16,35 +17,29 @@ export interface Regression {
   rows: number;
 }
 
-/** The constant, then each column standardised on `rows`, and a way to apply slopes on those to any row. */
+/** The design matrix, transposed: the constant, then each column standardised on `rows`. */
 function design(columns: readonly Series[], rows: readonly number[]) {
   const n = rows.length;
   const matrix = new Float64Array((columns.length + 1) * n).fill(1);
   const scalings = columns.map(({ values }, j) => {
     const taken = tabulate(n, (i) => values[rows[i]]);
-    const centre = mean(taken);
-    const spread = Math.sqrt(mean(taken.map((value) => (value - centre) ** 2)));
-    const scale = spread > 1e-12 * Math.abs(centre) ? 1 / spread : 0;
-    matrix.set(
-      taken.map((value) => (value - centre) * scale),
-      (j + 1) * n,
-    );
-    return { centre, scale };
+    const average = mean(taken);
+    const scale = inverseStd(Math.sqrt(mean(taken.map((value) => (value - average) ** 2))), average);
+    for (let i = 0; i < n; i++) matrix[(j + 1) * n + i] = (taken[i] - average) * scale;
+    return { average, scale };
   });
-  /** Turns slopes on the standardised columns into an intercept and slopes on the columns as given. */
-  const unscale = (slopes: Float64Array) => {
-    const raw = scalings.map(({ scale }, j) => slopes[j + 1] * scale);
-    return [raw.reduce((level, slope, j) => level - slope * scalings[j].centre, slopes[0]), ...raw];
+  /** Turns coefficients on the standardised columns into those on the columns as given. */
+  const unscale = (coefficients: Float64Array) => {
+    const slopes = scalings.map(({ scale }, j) => coefficients[j + 1] * scale);
+    return [
+      slopes.reduce((rest, slope, j) => rest - slope * scalings[j].average, coefficients[0]),
+      ...slopes,
+    ];
   };
-  const combine = (slopes: Float64Array) => {
-    const total = new Float64Array(n);
-    slopes.forEach((slope, j) => axpy(total, slope, matrix, j * n));
-    return total;
-  };
-  return { matrix, scalings, unscale, combine };
+  return { matrix, scalings, unscale };
 }
 
-/** The shortest solution of normal equations, so that a constant or repeated column does no harm. */
+/** The minimum-norm solution of the normal equations, so that a constant or repeated column does no harm. */
 const solve = (products: Float64Array, target: Float64Array) =>
   ridge(products, target, 0, 1e-10).coefficients;
 
@@ -61,54 +56,49 @@ export function leastSquares(y: ArrayLike<number>, columns: readonly Series[], r
 
 /** Least squares on all rows, with errors that allow for correlation over `lags` rows. */
 export function regress(y: Float64Array, columns: readonly Series[], lags: number): Regression {
-  const rows = [...y.keys()];
-  const { matrix, scalings, combine } = design(columns, rows);
-  const coefficients = leastSquares(y, columns, rows);
-  const residuals = y.map((value, t) => value - predictRow(coefficients, columns, t));
+  const { matrix, scalings, unscale } = design(columns, [...y.keys()]);
   const products = gram(matrix, columns.length + 1);
-  // Each coefficient is this combination of the slopes on the standardised columns.
+  const coefficients = unscale(solve(products, matVec(matrix, y)));
+  const residuals = y.map((value, t) => value - predictRow(coefficients, columns, t));
+  // Each coefficient is this contrast of those on the standardised columns.
   const contrasts = [
-    Float64Array.of(1, ...scalings.map(({ centre, scale }) => -centre * scale)),
+    Float64Array.of(1, ...scalings.map(({ average, scale }) => -average * scale)),
     ...scalings.map(({ scale }, j) => tabulate(columns.length + 1, (k) => (k === j + 1 ? scale : 0))),
   ];
   const terms = ['intercept', ...columns.map(({ name }) => name)].map((name, j) => {
-    const influence = combine(solve(products, contrasts[j])).map((weight, t) => weight * residuals[t]);
+    const weights = matTVec(matrix, solve(products, contrasts[j]), y.length);
+    const influence = weights.map((weight, t) => weight * residuals[t]);
     const varies = j === 0 || scalings[j - 1].scale > 0;
     return { name, coefficient: coefficients[j], standardError: varies ? neweyWest(influence, lags) : null };
   });
-  const level = mean(y);
-  const centred = y.map((value) => value - level);
-  return { terms, rSquared: 1 - dot(residuals, residuals) / dot(centred, centred), rows: y.length };
+  const rSquared = 1 - (standardDeviation(residuals) / standardDeviation(y)) ** 2;
+  return { terms, rSquared, rows: y.length };
 }
 
 export const sigmoid = (score: number) => 1 / (1 + Math.exp(-score));
 
 /**
  * The intercept and slopes of a logistic regression of 0s and 1s, by Newton's method. A penalty of |b|^2 / 2 on the
- * standardised slopes keeps them finite where the classes can be told apart exactly.
+ * standardised slopes keeps them finite where the classes are separable.
  */
 export function logistic(y: ArrayLike<number>, columns: readonly Series[], rows: readonly number[]) {
-  const { matrix, unscale, combine } = design(columns, rows);
+  const { matrix, unscale } = design(columns, rows);
   const [n, size] = [rows.length, columns.length + 1];
-  const slopes = new Float64Array(size);
-  for (let step = 0; step < 100; step++) {
-    const chances = combine(slopes).map(sigmoid);
-    const roots = chances.map((chance) => Math.sqrt(chance * (1 - chance)));
-    const hessian = gram(
-      tabulate(matrix.length, (i) => matrix[i] * roots[i % n]),
-      size,
-    );
-    const gradient = matVec(
-      matrix,
-      chances.map((chance, i) => y[rows[i]] - chance),
-    );
+  const coefficients = new Float64Array(size);
+  for (let iteration = 0; iteration < 100; iteration++) {
+    const probabilities = matTVec(matrix, coefficients, n).map(sigmoid);
+    const stds = probabilities.map((p) => Math.sqrt(p * (1 - p)));
+    const weighted = tabulate(matrix.length, (i) => matrix[i] * stds[i % n]);
+    const residuals = probabilities.map((p, i) => y[rows[i]] - p);
+    const [hessian, gradient] = [gram(weighted, size), matVec(matrix, residuals)];
     for (let j = 1; j < size; j++) {
       hessian[j * size + j] += 1;
-      gradient[j] -= slopes[j];
+      gradient[j] -= coefficients[j];
     }
-    const move = solve(hessian, gradient);
-    axpy(slopes, 1, move);
-    if (dot(move, gradient) < 1e-14 * n) return unscale(slopes);
+    const step = solve(hessian, gradient);
+    axpy(coefficients, 1, step);
+    // The Newton decrement has fallen to the rounding error of the log-likelihood.
+    if (dot(step, gradient) < 1e-14 * n) return unscale(coefficients);
   }
   throw new Error('The logistic regression did not converge.');
 }

@@ -1,9 +1,8 @@
 // Draws of random features. Each has its own random stream, so they can be made in any batches, anywhere.
-import { axpy, mean, parseOptions, Random, standardDeviation, type Job } from '@factorlab/core';
-import type { z } from 'zod';
+import { axpy, mean, parseOptions, Random, standardDeviation } from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
 import { fitOf, scoreOf, type TimingFit, type TimingScore } from './scores.js';
-import { drawRangeSettings } from '../settings.js';
+import { drawRangeSettings, type Options } from '../settings.js';
 import { isWide, pairedAngles, walkForward, type Walk } from './walk-forward.js';
 
 /** What some draws add up to. It survives JSON. */
@@ -16,25 +15,22 @@ export interface DrawBatch {
 
 /** Independent normal returns with the real ones' mean and variance: nothing can predict them. */
 export function placeboTargets({ target, settings }: TimingProblem): Float64Array[] {
-  const [centre, std] = [mean(target), standardDeviation(target)];
-  return Array.from({ length: settings.placebos }, (_, i) =>
-    new Random(settings.seed, 'timing-placebo', i)
-      .normals(target.length)
-      .map((score) => centre + std * score),
-  );
+  const [average, std] = [mean(target), standardDeviation(target)];
+  const normals = (i: number) => new Random(settings.seed, 'timing-placebo', i).normals(target.length);
+  return Array.from({ length: settings.placebos }, (_, i) => normals(i).map((z) => average + std * z));
 }
 
 /** Walks the whole grid forward for the draws numbered from `first` up to, but not including, `end`. */
 export async function timingDraws(
   problem: TimingProblem,
-  options: z.input<typeof drawRangeSettings> & Job,
+  options: Options<typeof drawRangeSettings>,
 ): Promise<DrawBatch> {
   const { first, end, engine } = parseOptions(drawRangeSettings, options);
   const { x, target, variants, headline, settings } = problem;
   const { model, window, expanding, bandwidth, seed } = settings;
-  const [width, most] = [x.length / target.length, variants[variants.length - 1].features];
+  const [width, maxFeatures] = [x.length / target.length, variants[variants.length - 1].features];
   const gramKernel =
-    model === 'rff' && !expanding && isWide(most, window)
+    model === 'rff' && !expanding && isWide(maxFeatures, window)
       ? await (await import('./gram-kernel.js')).compileGramKernel(window, width, { engine })
       : undefined;
   const walk: Walk = { x, target, window, expanding, variants, gramKernel, signal: options.signal };
@@ -45,7 +41,7 @@ export async function timingDraws(
   try {
     for (let draw = first; draw < end; draw++) {
       const random = new Random(seed, 'timing-features', draw);
-      const angles = model === 'rff' ? pairedAngles(random, most, width - 1, bandwidth) : undefined;
+      const angles = model === 'rff' ? pairedAngles(random, maxFeatures, width - 1, bandwidth) : undefined;
       const made = await walkForward({ ...walk, angles, placebos });
       [...made.forecasts, ...made.placebos].forEach((forecast, i) => axpy(sums[i], 1, forecast));
       draws.push({

@@ -1,4 +1,4 @@
-// The inner products among the rows of many rolling windows, over thousands of random features, in float32.
+// The Gram matrices of many rolling windows, over thousands of random features, in float32.
 //
 // Each window divides each feature by its own standard deviation, so windows share no inner products. They do share
 // the terms: rows a and b meet in window t as the sum over features p of (S[a, p] S[b, p]) / variance[t, p]. So each
@@ -7,15 +7,16 @@ import { compile, tf, type EngineOptions } from '@factorlab/tensor';
 
 import { kernelSmoother, type RidgeSmoother } from './ridge-smoother.js';
 
-/** Features in one run of the program. */
+/** Features in one run of the program. A judgement: cache use against overhead. */
 const TILE = 2000;
 /** Matrix products are fastest in multiples of this. */
 const STRIP = 16;
-/** Float32 serves only where pivots stay above this share of the largest, so that its rounding is not magnified. */
+// Three limits on the use of float32, all judgements, which the tests hold to an error of 1e-4 against float64.
+/** Pivots must stay above this share of the largest, so that rounding is not magnified. */
 const TOLERANCE = 1e-3;
-/** Nor does it serve where the precisions' mean square exceeds this: small variances are lost to cancellation. */
+/** On the precisions' mean square: small variances are lost to cancellation. */
 const MAX_PRECISION = 1e4;
-/** Nor where an input is larger than this, which leaves an angle too few digits. */
+/** A larger input leaves an angle too few digits. */
 const MAX_INPUT = 200;
 
 /** Rows from `late`, each paired with the rows from `early`, and the windows that forecast the rows from `first`. */
@@ -81,10 +82,8 @@ export async function compileGramKernel(window: number, inputs: number, { engine
       const signals = tf.sin(tf.matMul(x, angles, false, true));
       const precisions = precisionsOf(signals, used, window, span);
       const parts = blocks.map(({ late, lates, early, earlies, first, windows }) => {
-        const pairs = tf.mul(
-          tf.expandDims(tf.slice(signals, late, lates), 1),
-          tf.slice(signals, early, earlies),
-        );
+        const lateRows = tf.expandDims(tf.slice(signals, late, lates), 1);
+        const pairs = tf.mul(lateRows, tf.slice(signals, early, earlies));
         const scales = tf.slice(precisions, first - window, windows);
         return tf.reshape(tf.matMul(tf.reshape(pairs, [-1, TILE]), scales, false, true), [-1]);
       });

@@ -8,23 +8,18 @@ import {
   standardDeviation,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import {
-  ascending,
-  completeRows,
-  scoredRows,
-  tabulate,
-  type PredictionData,
-  type Series,
-} from '../series.js';
+import { ascending, completeRows, scoredRows, tabulate, type PredictionData } from '../series.js';
 import { timingSettings } from '../settings.js';
+import { runningMoments } from '../stats/scaling.js';
 import type { Variant } from './walk-forward.js';
 
 export type TimingOptions = z.input<typeof timingSettings>;
 type Settings = z.output<typeof timingSettings> & { features: number; shrinkage: number };
 
-/** Rows that only serve to scale the later ones. */
+/** Kelly, Malamud and Zhou's scaling: rows that only serve to scale the later ones, and the volatility's window. */
 const WARM_UP = 36;
 const VOLATILITY_WINDOW = 12;
+/** Judgements that bound the time of a study. */
 const MAX_EXPANDING_FEATURES = 500;
 const MAX_ROWS = 30_000;
 
@@ -39,13 +34,13 @@ export interface TimingProblem {
   volatility: Float64Array;
   /** Nagel's weighted average of the last 12 returns, over the predictors' mean variance in those periods. */
   momentum: Float64Array;
-  /** The rows that are scored. */
+  /** The rows that are scored, which are the last ones. */
   rows: number[];
   variants: Variant[];
   /** The position of the variant that the settings name. */
   headline: number;
   /** Other models' forecasts, scaled like the target. */
-  forecasts: Series[];
+  forecasts: { name: string; values: Float64Array }[];
 }
 
 function presetOf({ preset, model, expanding }: TimingOptions): TimingOptions {
@@ -71,8 +66,8 @@ function resolve(options: TimingOptions, predictors: number): Settings {
 }
 
 function gridOf({ model, features, featureGrid, window, shrinkage, shrinkageGrid }: Settings): Variant[] {
-  const usual = [...[1 / 6, 0.5, 1, 2].map((c) => 2 * Math.ceil((c * window) / 2)), 60, 200, 2000];
-  const others = model === 'linear' ? [] : (featureGrid ?? usual.filter((count) => count < features));
+  const defaults = [...[1 / 6, 0.5, 1, 2].map((c) => 2 * Math.ceil((c * window) / 2)), 60, 200, 2000];
+  const others = model === 'linear' ? [] : (featureGrid ?? defaults.filter((count) => count < features));
   return ascending([...others, features]).flatMap((features) =>
     ascending([...shrinkageGrid, shrinkage]).flatMap((shrinkage) =>
       [true, false].map((intercept) => ({ features, shrinkage, intercept })),
@@ -80,15 +75,13 @@ function gridOf({ model, features, featureGrid, window, shrinkage, shrinkageGrid
   );
 }
 
-/** Each value over the standard deviation of the values so far, by Welford's update. A constant becomes 0. */
-function overExpandingSpread(values: Float64Array): Float64Array {
-  let [count, centre, squares] = [0, 0, 0];
+/** Each value over the std of the values so far. A constant becomes 0. */
+function overExpandingStd(values: Float64Array): Float64Array {
+  const add = runningMoments();
   return values.map((value) => {
     if (Number.isNaN(value)) return value;
-    const step = value - centre;
-    centre += step / ++count;
-    squares += step * (value - centre);
-    return squares > 0 ? value / Math.sqrt(squares / (count - 1)) : 0;
+    const { std } = add(value);
+    return std > 0 ? value / std : 0;
   });
 }
 
@@ -102,9 +95,10 @@ export function timingProblem(data: PredictionData, options: TimingOptions = {})
       `Timing takes more than ${WARM_UP} rows to scale the data plus ${settings.window} for the \`window\`, and at most ${MAX_ROWS} in all, but there are ${dates.length}.`,
     );
   }
-  const columns = [...predictors, returns.map((_, t) => returns[t - 1] ?? NaN)].map(overExpandingSpread);
+  const columns = [...predictors, returns.map((_, t) => returns[t - 1] ?? NaN)].map(overExpandingStd);
   const width = columns.length + 1;
-  const yearBefore = (t: number) => returns.subarray(WARM_UP + t - VOLATILITY_WINDOW, WARM_UP + t);
+  const yearBefore = (t: number, values = returns) =>
+    values.subarray(WARM_UP + t - VOLATILITY_WINDOW, WARM_UP + t);
   const volatility = tabulate(length, (t) => {
     const square = dot(yearBefore(t), yearBefore(t)) / VOLATILITY_WINDOW;
     if (square > 0) return Math.sqrt(square);
@@ -114,11 +108,10 @@ export function timingProblem(data: PredictionData, options: TimingOptions = {})
   });
   const scale = (values: ArrayLike<number>) => volatility.map((std, t) => values[WARM_UP + t] / std);
 
+  // Nagel's weights rise linearly, and 78 is their sum.
   const recency = tabulate(VOLATILITY_WINDOW, (k) => (k + 1) / 78);
   const momentum = tabulate(length, (t) => {
-    const stds = Float64Array.from(columns, (column) =>
-      standardDeviation(column.subarray(WARM_UP + t - VOLATILITY_WINDOW, WARM_UP + t)),
-    );
+    const stds = Float64Array.from(columns, (column) => standardDeviation(yearBefore(t, column)));
     return (dot(recency, yearBefore(t)) * columns.length) / dot(stds, stds) || 0;
   });
 

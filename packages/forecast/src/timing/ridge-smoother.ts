@@ -1,6 +1,7 @@
-// A ridge forecast is a weighted sum of the targets in its window. The weights depend on the features alone, so
-// one solve serves the real returns and every placebo.
-import { axpy, choleskySolver, gram, matVec, ridge, sum, transpose } from '@factorlab/core';
+// Ridge is a linear smoother: its forecast is a weighted sum of the window's targets. The weights depend on the
+// features alone, so one solve serves the real returns and every placebo.
+import { choleskySolver, gram, matVec, ridge, sum, transpose } from '@factorlab/core';
+import { rescale, scalingOf } from '../stats/scaling.js';
 
 /** The weights at a penalty on X'X, with or without an unpenalised intercept. */
 export type RidgeSmoother<Weights = Float64Array> = (penalty: number, intercept: boolean) => Weights;
@@ -9,8 +10,8 @@ export type RidgeSmoother<Weights = Float64Array> = (penalty: number, intercept:
 const TOLERANCE = 1e-9;
 
 /**
- * Weights from the inner products among a window's rows, and between those and the row to forecast. There are none
- * if the penalised products are within `tolerance` of singular.
+ * The dual form: weights from the kernel among a window's rows, and between those and the row to forecast.
+ * There are none if the penalised kernel is within `tolerance` of singular.
  */
 export function kernelSmoother(
   kernel: Float64Array,
@@ -35,54 +36,26 @@ export function kernelSmoother(
   };
 }
 
-/** The mean of each of the rows' first `count` features, and one over its standard deviation: 0 for a constant. */
-export function scalingOf(rows: readonly Float64Array[], count: number) {
-  const [centre, scale] = [new Float64Array(count), new Float64Array(count)];
-  for (const row of rows) axpy(centre, 1 / rows.length, row);
-  for (const row of rows) {
-    for (let j = 0; j < count; j++) scale[j] += (row[j] - centre[j]) ** 2;
-  }
-  for (let j = 0; j < count; j++) {
-    const std = Math.sqrt(scale[j] / (rows.length - 1));
-    scale[j] = std > 1e-12 * Math.abs(centre[j]) ? 1 / std : 0;
-  }
-  return { centre, scale };
-}
-
-/** The rows as one matrix, with each feature less its `centre` and times its `scale`. */
-export function rescale(
-  rows: readonly Float64Array[],
-  centre: Float64Array,
-  scale: Float64Array,
-): Float64Array {
-  const count = scale.length;
-  const scaled = new Float64Array(rows.length * count);
-  rows.forEach((row, i) => {
-    for (let j = 0; j < count; j++) scaled[i * count + j] = (row[j] - centre[j]) * scale[j];
-  });
-  return scaled;
-}
-
-/** Solves in the space of the features, by normal equations where those are safe and otherwise by QR. */
+/** The primal form, by normal equations where those are safe and otherwise by QR. */
 function primalSmoother(scaled: Float64Array, length: number): (penalty: number) => Float64Array {
   const count = scaled.length / (length + 1);
-  const [past, present] = [scaled.subarray(0, -count), scaled.subarray(-count)];
+  const [past, current] = [scaled.subarray(0, -count), scaled.subarray(-count)];
   const columns = transpose(past, length);
   const products = count < length ? gram(columns, count) : undefined;
   return (penalty) => {
     const solve = products && choleskySolver(products, penalty, TOLERANCE);
-    return solve ? matVec(past, solve(present)) : ridge(columns, present, penalty).coefficients;
+    return solve ? matVec(past, solve(current)) : ridge(columns, current, penalty).coefficients;
   };
 }
 
 /** Float64 weights for the last of `rows`, from the rows before it and their first `count` features. */
 export function exactSmoother(rows: readonly Float64Array[], count: number): RidgeSmoother {
   const length = rows.length - 1;
-  const { centre, scale } = scalingOf(rows.slice(0, -1), count);
+  const { means, scales } = scalingOf(rows.slice(0, -1), count);
   let uncentred: Float64Array | undefined;
-  const scaled = () => (uncentred ??= rescale(rows, new Float64Array(count), scale));
+  const scaled = () => (uncentred ??= rescale(rows, new Float64Array(count), scales));
   const past = () => scaled().subarray(0, -count);
-  const byRows =
+  const dual =
     count < length
       ? undefined
       : kernelSmoother(gram(past(), length), matVec(past(), scaled().subarray(-count)), TOLERANCE);
@@ -90,10 +63,10 @@ export function exactSmoother(rows: readonly Float64Array[], count: number): Rid
   let plain: ReturnType<typeof primalSmoother> | undefined;
   let centred: typeof plain;
   return (penalty, intercept) => {
-    const found = byRows?.(penalty, intercept);
+    const found = dual?.(penalty, intercept);
     if (found) return found;
     if (!intercept) return (plain ??= primalSmoother(scaled(), length))(penalty);
-    const weights = (centred ??= primalSmoother(rescale(rows, centre, scale), length))(penalty);
+    const weights = (centred ??= primalSmoother(rescale(rows, means, scales), length))(penalty);
     const share = (1 - sum(weights)) / length;
     for (let i = 0; i < length; i++) weights[i] += share;
     return weights;

@@ -10,7 +10,6 @@ import {
   type Performance,
 } from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
-import { tabulate } from '../series.js';
 
 /** Cheap enough to take for every draw at every point of the grid. */
 export interface TimingFit {
@@ -20,8 +19,8 @@ export interface TimingFit {
   squaredBias: number;
 }
 
-export interface TimingScore
-  extends Omit<Performance, 'sharpe'>, Omit<TimingFit, 'rSquared' | 'squaredBias'> {
+export interface TimingScore extends Performance {
+  sharpe: number;
   /** These four are `null` for a rule whose position is not a forecast. */
   rSquared: number | null;
   rSquaredOverMean: number | null;
@@ -36,16 +35,18 @@ export interface TimingScore
   netSharpe: number | null;
 }
 
-// Forecasts hold a value for each row from the first window's end.
+/** The scored rows of any series that ends on the last row. */
+export const scored = ({ rows }: TimingProblem, values: Float64Array) => values.subarray(-rows.length);
 
-export const timingReturns = (
-  { rows, settings }: TimingProblem,
-  forecast: Float64Array,
-  target: Float64Array,
-) => tabulate(rows.length, (i) => forecast[rows[i] - settings.window] * target[rows[i]]);
+export function timingReturns(problem: TimingProblem, forecast: Float64Array, target = problem.target) {
+  const market = scored(problem, target);
+  return scored(problem, forecast).map((position, t) => position * market[t]);
+}
 
-const errorsOf = ({ rows, settings, target }: TimingProblem, forecast: Float64Array) =>
-  tabulate(rows.length, (i) => target[rows[i]] - forecast[rows[i] - settings.window]);
+function errorsOf(problem: TimingProblem, forecast: Float64Array) {
+  const market = scored(problem, problem.target);
+  return scored(problem, forecast).map((position, t) => market[t] - position);
+}
 
 const meanSquare = (values: Float64Array) => dot(values, values) / values.length;
 
@@ -56,42 +57,41 @@ export function sharpeOf({ settings, periodsPerYear }: TimingProblem, returns: F
 }
 
 export function fitOf(problem: TimingProblem, forecast: Float64Array): TimingFit {
-  const { rows, target } = problem;
   const errors = errorsOf(problem, forecast);
   return {
-    sharpe: sharpeOf(problem, timingReturns(problem, forecast, target)),
-    rSquared: 1 - meanSquare(errors) / meanSquare(target.subarray(rows[0], rows[0] + rows.length)),
+    sharpe: sharpeOf(problem, timingReturns(problem, forecast)),
+    rSquared: 1 - meanSquare(errors) / meanSquare(scored(problem, problem.target)),
     squaredBias: mean(errors) ** 2,
   };
 }
 
 /** The mean of the target before each row. */
-export function historicalMean({ target, settings }: TimingProblem): Float64Array {
+export function historicalMean({ target }: TimingProblem): Float64Array {
   let total = 0;
-  return target.map((value, t) => ((total += value) - value) / t).slice(settings.window);
+  return target.map((value, t) => ((total += value) - value) / t);
 }
 
 /** The holding of the market is the position over its volatility. Each change in it is charged, from nothing held. */
 function netSharpeOf(problem: TimingProblem, forecast: Float64Array, gross: Float64Array): number | null {
   const { rows, volatility, settings } = problem;
+  // A volatility of over 50% a period suggests returns in percent.
   if (!settings.units && quantile(volatility, 0.5) > 0.5) return null;
   const rate = settings.cost / (settings.units === 'percent' ? 100 : 10_000);
-  const held = rows.map((t) => forecast[t - settings.window] / volatility[t]);
-  return sharpeOf(
-    problem,
-    gross.map((value, i) => value - rate * Math.abs(held[i] - (held[i - 1] ?? 0))),
-  );
+  const held = scored(problem, forecast).map((position, i) => position / volatility[rows[i]]);
+  const net = gross.map((value, i) => value - rate * Math.abs(held[i] - (held[i - 1] ?? 0)));
+  return sharpeOf(problem, net);
 }
 
 export function scoreOf(problem: TimingProblem, forecast: Float64Array, isForecast = true): TimingScore {
-  const { rows, target, periodsPerYear } = problem;
-  const [returns, errors] = [timingReturns(problem, forecast, target), errorsOf(problem, forecast)];
-  const market = rows.map((t) => target[t]);
+  const { periodsPerYear } = problem;
+  const [returns, errors] = [timingReturns(problem, forecast), errorsOf(problem, forecast)];
+  const market = scored(problem, problem.target);
   const { sharpe, rSquared, squaredBias } = fitOf(problem, forecast);
+  const meanErrors = errorsOf(problem, historicalMean(problem));
   const ifForecast = (value: number) => (isForecast ? value : null);
 
   const std = standardDeviation(returns);
-  const { alpha: intercept, standardError, betas } = factorAlpha(returns, [market]);
+  const { alpha, standardError, betas } = factorAlpha(returns, [market]);
   const residualStd = standardDeviation(returns.map((value, i) => value - betas[0] * market[i]));
   // Returns in units of volatility cannot be compounded, so wealth is followed at 10% volatility a year.
   const tenPercent = returns.map((value) => (value * 0.1) / Math.sqrt(periodsPerYear) / std || 0);
@@ -101,14 +101,12 @@ export function scoreOf(problem: TimingProblem, forecast: Float64Array, isForeca
     maxDrawdown: maxDrawdown(tenPercent),
     calmar: performance(tenPercent, periodsPerYear).calmar,
     rSquared: ifForecast(rSquared),
-    rSquaredOverMean: ifForecast(
-      1 - meanSquare(errors) / meanSquare(errorsOf(problem, historicalMean(problem))),
-    ),
+    rSquaredOverMean: ifForecast(1 - meanSquare(errors) / meanSquare(meanErrors)),
     rSquaredOfVariance: ifForecast(1 - (standardDeviation(errors) / standardDeviation(market)) ** 2),
     squaredBias: ifForecast(squaredBias),
-    alpha: intercept,
+    alpha,
     alphaStandardError: standardError,
-    informationRatio: residualStd > 1e-9 * std ? (intercept / residualStd) * Math.sqrt(periodsPerYear) : null,
+    informationRatio: residualStd > 1e-9 * std ? (alpha / residualStd) * Math.sqrt(periodsPerYear) : null,
     netSharpe: netSharpeOf(problem, forecast, returns),
   };
 }

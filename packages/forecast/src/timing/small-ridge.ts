@@ -1,4 +1,4 @@
-// The small model that a timing forecast has to beat: an expanding linear ridge with an intercept.
+// The benchmark that a timing forecast has to beat: an expanding linear ridge with an intercept.
 import type { Job } from '@factorlab/core';
 import type { TimingProblem } from './problem.js';
 import { ascending } from '../series.js';
@@ -6,7 +6,7 @@ import { walkForward } from './walk-forward.js';
 
 /** The penalty on X'X is z times this, as in Buncic's expanding ridge. */
 const PENALTY_ROWS = 120;
-/** Its forecasts start here at the latest, so that the bar does not move with the other model's window. */
+/** Its forecasts start here at the latest, so that the benchmark does not move with the other model's window. */
 const FIRST_WINDOW = 12;
 
 /**
@@ -29,6 +29,5 @@ export async function smallRidge({ x, target, settings }: TimingProblem, { signa
   const features = x.length / target.length - 1;
   const variants = grid.map((z) => ({ features, shrinkage: (z * PENALTY_ROWS) / window, intercept: true }));
   const { forecasts } = await walkForward({ x, target, window, expanding: true, variants, signal });
-  const align = (forecast: Float64Array) => forecast.subarray(settings.window - window);
-  return { grid, forecasts: forecasts.map(align), walked: align(selectWalkForward(target, forecasts)) };
+  return { grid, forecasts, walked: selectWalkForward(target, forecasts) };
 }

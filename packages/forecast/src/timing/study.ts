@@ -1,8 +1,10 @@
 // Market timing: pools the draws, fits the small model and the benchmarks, and tests one against the other.
 import {
   axpy,
+  checkFlat,
   compareSharpe,
   factorAlpha,
+  InputError,
   mean,
   parseOptions,
   pickSettings,
@@ -19,14 +21,15 @@ import { timingProblem, type TimingProblem } from './problem.js';
 import {
   fitOf,
   historicalMean,
+  scored,
   scoreOf,
   sharpeOf,
   timingReturns,
   type TimingFit,
   type TimingScore,
 } from './scores.js';
-import { ascending, tabulate, type PredictionData, type Series } from '../series.js';
-import { marketTimingSettings, timingSettings } from '../settings.js';
+import { ascending, type PredictionData } from '../series.js';
+import { marketTimingSettings, timingSettings, type Options } from '../settings.js';
 import { selectWalkForward, smallRidge } from './small-ridge.js';
 import type { Variant } from './walk-forward.js';
 
@@ -72,17 +75,19 @@ function placeboOf(problem: TimingProblem, forecasts: Float64Array[], real: numb
 }
 
 function compareWithSmall(problem: TimingProblem, timing: Float64Array, small: Float64Array) {
-  const { target, rows, periodsPerYear, settings } = problem;
-  const byRow = (name: string, forecast: Float64Array): Series => ({
-    name,
-    values: target.map((_, t) => forecast[t - settings.window] ?? NaN),
-  });
-  const [bar, models] = [byRow('small-ridge', small), [byRow('timing', timing), ...problem.forecasts]];
-  return compareAll(models, bar, rows, squaredErrors(target)).map((comparison, m) => {
+  const { periodsPerYear, settings } = problem;
+  const market = scored(problem, problem.target);
+  const series = (name: string, values: Float64Array) => ({ name, values: scored(problem, values) });
+  const benchmark = series('small-ridge', small);
+  const models = [
+    series('timing', timing),
+    ...problem.forecasts.map(({ name, values }) => series(name, values)),
+  ];
+  const rows = [...market.keys()];
+  return compareAll(models, benchmark, rows, squaredErrors(market)).map((comparison, m) => {
     const shared = rows.filter((t) => Number.isFinite(models[m].values[t]));
-    const earned = ({ values }: Series) => shared.map((t) => values[t] * target[t]);
-    const sharpe = compareSharpe(earned(models[m]), earned(bar), periodsPerYear, { seed: settings.seed });
-    return { ...comparison, sharpe };
+    const [own, other] = [models[m], benchmark].map(({ values }) => shared.map((t) => values[t] * market[t]));
+    return { ...comparison, sharpe: compareSharpe(own, other, periodsPerYear, { seed: settings.seed }) };
   });
 }
 
@@ -96,6 +101,10 @@ export async function scoreTiming(
   const { target, rows, variants, headline, settings } = problem;
   const { window, features, intercept, shrinkage } = settings;
   const draws = batches.flatMap((batch) => batch.draws);
+  if (draws.length === 0 || batches.some(({ sums }) => sums.length !== variants.length + settings.placebos)) {
+    throw new InputError('There must be at least one draw, and every batch must be made from this problem.');
+  }
+  for (const { sums } of batches) checkFlat(sums[0], "A batch's forecasts", target.length - window);
   const pooled = batches[0].sums.map((_, i) => {
     const total = new Float64Array(target.length - window);
     for (const { sums } of batches) axpy(total, 1 / draws.length, Float64Array.from(sums[i]));
@@ -107,8 +116,8 @@ export async function scoreTiming(
   const strategy = (name: string, forecast: Float64Array, isForecast = true): TimingStrategy => ({
     name,
     ...scoreOf(problem, forecast, isForecast),
-    positions: rows.map((t) => forecast[t - window]),
-    returns: [...timingReturns(problem, forecast, target)],
+    positions: [...scored(problem, forecast)],
+    returns: [...timingReturns(problem, forecast)],
   });
   function inHindsight(name: string, candidates: Float64Array[], grid: number[]): TimingStrategy {
     const sharpes = candidates.map((forecast) => fitOf(problem, forecast).sharpe);
@@ -121,12 +130,8 @@ export async function scoreTiming(
   const alike = pooledWhere((variant) => variant.intercept === intercept);
   const [twin] = pooledWhere((variant) => variant.intercept !== intercept && variant.shrinkage === shrinkage);
   const timing = strategy('timing', pooled[headline]);
-  const held = strategy(
-    'buy-and-hold',
-    tabulate(small.length, () => 1),
-    false,
-  );
-  const momentum = strategy('momentum', problem.momentum.subarray(window), false);
+  const held = strategy('buy-and-hold', new Float64Array(target.length).fill(1), false);
+  const momentum = strategy('momentum', problem.momentum, false);
 
   const sharpes = draws.map(({ score }) => score.sharpe);
   return {
@@ -161,7 +166,7 @@ export async function scoreTiming(
 /** The whole study in this process. The last return is added to the predictors. */
 export async function marketTiming(
   data: PredictionData,
-  options: z.input<typeof marketTimingSettings> & Job = {},
+  options: Options<typeof marketTimingSettings> = {},
 ): Promise<TimingResult> {
   const { engine } = parseOptions(marketTimingSettings, options);
   const job = { signal: options.signal, onProgress: options.onProgress };

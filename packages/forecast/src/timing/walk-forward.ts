@@ -40,7 +40,7 @@ export function pairedAngles(random: Random, count: number, predictors: number, 
   return angles;
 }
 
-/** With this many features, products take most of the time, and the draw's own noise dwarfs float32's. */
+/** A judgement: from here the kernel takes most of the time, and a draw's own noise dwarfs float32's. */
 export const isWide = (features: number, window: number) => features >= Math.max(500, 4 * window);
 
 /** Makes float64 weights for windows in rising order, and keeps only the rows of features that they still need. */
@@ -67,7 +67,7 @@ export async function walkForward(walk: Walk) {
   const { x, target, window, variants, angles, gramKernel, placebos } = walk;
   const blank = () => new Float64Array(target.length - window);
   const result = { forecasts: variants.map(blank), placebos: placebos?.targets.map(blank) ?? [] };
-  const levels = [...new Set(variants.map(({ features }) => features))].map((count) => ({
+  const groups = [...new Set(variants.map(({ features }) => features))].map((count) => ({
     count,
     exactAt: exactWindows(walk, count),
     members: [...variants.keys()].filter((v) => variants[v].features === count),
@@ -87,7 +87,7 @@ export async function walkForward(walk: Walk) {
     await setImmediate();
     walk.signal?.throwIfAborted();
     gramKernel?.reset(x.subarray((first - window) * (x.length / target.length)));
-    for (const { count, exactAt, members } of levels) {
+    for (const { count, exactAt, members } of groups) {
       const wide = angles && gramKernel && isWide(count, window);
       if (wide) await gramKernel.extend(angles, count);
       for (let t = first; t < Math.min(first + span, target.length); t++) {

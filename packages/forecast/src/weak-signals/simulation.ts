@@ -1,22 +1,21 @@
 // Shen and Xiu's weak signals: the magnified error, ridge's limit, and a simulation to set against them.
 import { setImmediate } from 'node:timers/promises';
 import {
+  checkFlat,
   dot,
-  mean,
   matVec,
+  mean,
   parseOptions,
-  Random,
   pivotedGramSchmidt,
+  Random,
   standardError,
   transpose,
-  type Job,
 } from '@factorlab/core';
-import type { z } from 'zod';
 import { tabulate } from '../series.js';
-import { limitSettings, simulationSettings } from '../settings.js';
-import { lassoPath, ridgePath } from './study.js';
+import { limitSettings, simulationSettings, truthSettings, type Options } from '../settings.js';
+import { lassoPath, ridgePath } from './estimators.js';
 
-type LimitConstants = z.input<typeof limitSettings>;
+type LimitConstants = Options<typeof limitSettings>;
 
 /** The limit of ridge's magnified error, where the penalty on X'X is p lambda / tau. */
 export function ridgeLimit(lambda: number, constants: LimitConstants = {}): number {
@@ -38,12 +37,14 @@ export function bestRidgePenalty(constants: LimitConstants = {}): number {
  */
 export function magnifiedError(
   estimate: Float64Array,
-  { slopes, root, rows, tau }: { slopes: Float64Array; root: Float64Array; rows: number; tau: number },
+  truth: { slopes: Float64Array; root: Float64Array; rows: number; tau: number },
 ): number {
-  const miss = matVec(
-    root,
-    estimate.map((value, j) => value - slopes[j]),
-  );
+  const { rows, tau } = parseOptions(truthSettings, truth, ['slopes', 'root']);
+  const { slopes, root } = truth;
+  checkFlat(slopes, '`slopes`', estimate.length);
+  checkFlat(root, '`root`', estimate.length ** 2);
+  const error = estimate.map((value, j) => value - slopes[j]);
+  const miss = matVec(root, error);
   const signal = matVec(root, slopes);
   return (slopes.length / rows / tau ** 2) * (dot(miss, miss) - dot(signal, signal));
 }
@@ -62,6 +63,7 @@ export interface WeakSimulation {
   bestPenalty: number;
 }
 
+/** The points drawn, chosen to bracket each model's best penalty. */
 const RIDGE_PENALTIES = [0.35, 0.5, 0.7, 1, 1.4, 2, 4, 8];
 const LASSO_PENALTIES = [1.75, 2, 2.25, 2.5, 3, 3.5, 4];
 /** Eigenvalues and noise variances are uniform on (0.5, 1.5), whose mean square is 13/12. */
@@ -80,7 +82,7 @@ function drawPredictors(random: Random, rows: number, root: Float64Array): Float
 }
 
 export async function simulateWeakSignals(
-  options: z.input<typeof simulationSettings> & Job = {},
+  options: Options<typeof simulationSettings> = {},
 ): Promise<WeakSimulation> {
   const settings = parseOptions(simulationSettings, options);
   const { simulations, simulatedRows: rows, simulatedPredictors: p, signalShare, density, seed } = settings;
@@ -110,20 +112,14 @@ export async function simulateWeakSignals(
     options.onProgress?.({ stage: 'simulating', done: sample + 1, total: simulations });
   }
 
-  const summarise = (model: 'ridge' | 'lasso') => (penalty: number, k: number) => {
+  const summarise = (model: 'ridge' | 'lasso', penalty: number, k: number) => {
     const errors = samples.map((sample) => sample[model][k]);
-    return {
-      penalty,
-      error: mean(errors),
-      standardError: standardError(errors)!,
-    };
+    return { penalty, error: mean(errors), standardError: standardError(errors)! };
   };
+  const limitAt = (lambda: number) => ridgeLimit(lambda, CONSTANTS);
   return {
-    ridge: RIDGE_PENALTIES.map(summarise('ridge')).map((point) => ({
-      ...point,
-      limit: ridgeLimit(point.penalty, CONSTANTS),
-    })),
-    lasso: LASSO_PENALTIES.map(summarise('lasso')),
+    ridge: RIDGE_PENALTIES.map((lambda, k) => ({ ...summarise('ridge', lambda, k), limit: limitAt(lambda) })),
+    lasso: LASSO_PENALTIES.map((penalty, k) => summarise('lasso', penalty, k)),
     bestPenalty: bestRidgePenalty(CONSTANTS),
   };
 }

@@ -1,68 +1,30 @@
 // Least squares, ridge and lasso against the zero forecast, walking forward on a growing window.
 import { setImmediate } from 'node:timers/promises';
-import {
-  choleskySolver,
-  dot,
-  gram,
-  lasso,
-  mean,
-  matVec,
-  parseOptions,
-  ridge,
-  transpose,
-  type Job,
-} from '@factorlab/core';
-import type { z } from 'zod';
+import { dot, mean, parseOptions } from '@factorlab/core';
 import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
 import { completeRows, refits, scoredRows, tabulate, type PredictionData } from '../series.js';
-import { weakSignalSettings } from '../settings.js';
-import { rescale, scalingOf } from '../timing/ridge-smoother.js';
-
-/** Takes centred rows x predictors and a centred target. Gives the slopes at a penalty, which is per row. */
-export type Estimator = (x: Float64Array, y: Float64Array) => (penalty: number) => Float64Array;
-
-/** Minimises mean((y - x'b)^2) + penalty |b|^2. */
-export const ridgePath: Estimator = (x, y) => {
-  const columns = transpose(x, y.length);
-  const [products, moments] = [gram(columns, x.length / y.length), matVec(columns, y)];
-  return (penalty) =>
-    choleskySolver(products, penalty * y.length)?.(moments) ?? ridge(x, y, penalty * y.length).coefficients;
-};
-
-/** Minimises mean((y - x'b)^2) / 2 + penalty |b|_1. */
-export const lassoPath: Estimator = (x, y) => {
-  const columns = transpose(x, y.length);
-  return (penalty) => {
-    const coefficients = new Float64Array(x.length / y.length);
-    if (penalty === 0) return coefficients;
-    const { indices, values } = lasso(columns, y, penalty * y.length);
-    indices.forEach((index, k) => (coefficients[index] = values[k]));
-    return coefficients;
-  };
-};
-
-const leastSquaresPath: Estimator = (x, y) => () => ridge(x, y, 0, 1e-10).coefficients;
+import { weakSignalSettings, type Options } from '../settings.js';
+import { rescale, scalingOf } from '../stats/scaling.js';
+import { lassoPath, leastSquaresPath, ridgePath, type Estimator } from './estimators.js';
 
 interface TrainingSet {
   rows: Float64Array[];
   y: number[];
 }
 
-/** Standardises a sample on itself, and gives for each penalty a function that forecasts any row. */
+/** Standardises a training set, and gives for each penalty a function that forecasts any row. */
 function fit(estimator: Estimator, { rows, y }: TrainingSet) {
-  const { centre, scale } = scalingOf(rows, rows[0].length);
-  const level = mean(y);
-  const path = estimator(
-    rescale(rows, centre, scale),
-    Float64Array.from(y, (value) => value - level),
-  );
+  const { means, scales } = scalingOf(rows, rows[0].length);
+  const intercept = mean(y);
+  const centred = Float64Array.from(y, (value) => value - intercept);
+  const path = estimator(rescale(rows, means, scales), centred);
   return (penalty: number) => {
     const coefficients = path(penalty);
-    return (row: Float64Array) => level + dot(coefficients, rescale([row], centre, scale));
+    return (row: Float64Array) => intercept + dot(coefficients, rescale([row], means, scales));
   };
 }
 
-/** The search for a penalty stops after this many in a row have failed to lower the error. */
+/** Early stopping: the search ends after this many penalties fail to lower the error. A judgement, to save time. */
 const PATIENCE = 5;
 
 /** The penalty, of a falling list, with the least squared error on held-out blocks of consecutive rows. */
@@ -90,15 +52,11 @@ function crossValidate(
   return penalties[best];
 }
 
-/** Each model, and its penalties for a target of a given spread. No lasso slope survives a penalty of that spread. */
+/** Log-spaced grids, whose ends are judgements. No lasso coefficient survives a penalty of the target's std. */
 const MODELS: { name: string; estimator: Estimator; penalties?: (std: number) => Float64Array }[] = [
   { name: 'least-squares', estimator: leastSquaresPath },
   { name: 'ridge', estimator: ridgePath, penalties: () => tabulate(29, (i) => 10 ** (3 - i / 4)) },
-  {
-    name: 'lasso',
-    estimator: lassoPath,
-    penalties: (std) => tabulate(25, (i) => std * 10 ** (-i / 8)),
-  },
+  { name: 'lasso', estimator: lassoPath, penalties: (std) => tabulate(25, (i) => std * 10 ** (-i / 8)) },
 ];
 
 export interface WeakSignalResult {
@@ -114,10 +72,11 @@ export interface WeakSignalResult {
 
 export async function weakSignals(
   data: PredictionData,
-  options: z.input<typeof weakSignalSettings> & Job = {},
+  options: Options<typeof weakSignalSettings> = {},
 ): Promise<WeakSignalResult> {
   const settings = parseOptions(weakSignalSettings, options);
   const { dates, target, predictors, forecasts } = completeRows(data, settings.to);
+  // Shen and Xiu's first window is 17 years.
   const { window = Math.max(17, predictors.length + 1), folds } = settings;
   const scored = scoredRows(dates, window, settings);
   const rows = dates.map((_, t) => Float64Array.from(predictors, (column) => column[t]));
@@ -129,9 +88,9 @@ export async function weakSignals(
     await setImmediate();
     options.signal?.throwIfAborted();
     const sample = { rows: rows.slice(0, start), y: [...target.subarray(0, start)] };
-    const level = mean(sample.y);
-    const std = Math.sqrt(mean(sample.y.map((value) => (value - level) ** 2)));
-    zero.values.fill(level, start, end);
+    const intercept = mean(sample.y);
+    const std = Math.sqrt(mean(sample.y.map((value) => (value - intercept) ** 2)));
+    zero.values.fill(intercept, start, end);
     MODELS.forEach(({ estimator, penalties }, m) => {
       const penalty = penalties ? crossValidate(estimator, sample, penalties(std), folds) : 0;
       const predict = fit(estimator, sample)(penalty);
