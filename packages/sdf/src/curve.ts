@@ -9,8 +9,9 @@ import {
   type Frequency,
   type Panel,
 } from '@factorlab/core';
-import { checkMemory, featureCount, sdfDraw, type Draw } from './draw.js';
+import { sdfDraw, type Draw } from './draw.js';
 import { DENSE, SPARSE } from './estimation/rolling.js';
+import { checkMemory, featureCount } from './estimation/walk-forward.js';
 import { worstOf, type Certificates, type Selection } from './metrics/estimator-result.js';
 import { describeHolding, meanWeights, type Holding, type Weights } from './metrics/holdings.js';
 import type { MeanGap } from './metrics/mean-gap.js';

@@ -1,5 +1,5 @@
 import { comparePeriod, InputError, latestSection, parseOptions, type Panel } from '@factorlab/core';
-import { featureCount, roll } from './draw.js';
+import { featureCount, roll } from './estimation/walk-forward.js';
 import { meanWeights, type Weights } from './metrics/holdings.js';
 import { eachDraw } from './progress.js';
 import { Universe } from './panel/universe.js';
