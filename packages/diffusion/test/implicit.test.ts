@@ -2,7 +2,7 @@ import { dot, fromScenarios, matVec, Random, sum } from '@factorlab/core';
 import { EigenvalueDecomposition, Matrix } from 'ml-matrix';
 import { expect, test } from 'vitest';
 import { sampleDiffusion, trainDiffusion } from '../src/index.js';
-import { orthonormalise } from '../src/orthonormal.js';
+import { orthonormalise } from '../src/gram-schmidt.js';
 
 const [ASSETS, MONTHS, FACTORS] = [120, 60, 3];
 const ids = Array.from({ length: ASSETS }, (_, i) => String(1000 + i));

@@ -1,5 +1,5 @@
 import { dot, mean, matVec, transpose, type Random } from '@factorlab/core';
-import { orthonormalise } from '../orthonormal.js';
+import { orthonormalise } from '../gram-schmidt.js';
 
 /** A judgement: the result is only where training starts, so it need not converge. */
 const ITERATIONS = 60;

@@ -1,6 +1,6 @@
 import { dot, transpose, type Random } from '@factorlab/core';
 import jStat from 'jstat';
-import { orthonormalise } from '../orthonormal.js';
+import { orthonormalise } from '../gram-schmidt.js';
 
 /**
  * Draws x assets of noise, for an even number of draws that is at least twice the assets. Every draw is standard
