@@ -1,9 +1,9 @@
 // Times training, sampling and managed factors on one engine and device. With $PYTHON set, it times PyTorch too.
 // Ours include what the peer leaves out: drawing noise, the moving average, group sparsity and the sampler's arithmetic.
 import { parseArgs } from 'node:util';
-import { knownAt, quantile, type Job } from '@factorlab/core';
+import { knownAt, pickSettings, quantile, type Job } from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
-import { sampleDiffusion, trainDiffusion } from '@factorlab/diffusion';
+import { sampleDiffusion, trainDiffusion, trainSettings } from '@factorlab/diffusion';
 import { managedFactors } from '@factorlab/sdf';
 import { resolveDevice } from '@factorlab/tensor/devices';
 import type { EngineOptions } from '@factorlab/tensor/settings';
@@ -52,11 +52,11 @@ async function timed<Result>(
 
 const { panel } = simulateMarket({ assets: size.assets, characteristics: size.factors, months: 120 });
 const [model, trainMs] = await timed('training step', (job) =>
-  trainDiffusion(panel, { ...size, ...where, ...job, steps: isSlow ? 20 : 300 }),
+  trainDiffusion(panel, { ...pickSettings(trainSettings, size), ...where, ...job, steps: isSlow ? 20 : 300 }),
 );
 const [, denoiseMs] = await timed('denoising pass', (job) =>
   sampleDiffusion(model, panel, {
-    ...size,
+    draws: size.draws,
     ...where,
     ...job,
     samplingSteps: isSlow ? 12 : 30,

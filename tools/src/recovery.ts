@@ -1,8 +1,17 @@
 // How much of a simulated market's truth a model recovers: 200 assets, 120 training months, then 5 test dates.
 // Usage: node tools/dist/recovery.js MARKET_SEEDS CHARACTERISTICS [SETTINGS_JSON], such as 1,2,3 9,350 '{"sparsity":0}'
-import { correlation, knownAt, mean, portfolioMoments, type Distribution } from '@factorlab/core';
+import {
+  correlation,
+  knownAt,
+  mean,
+  parseOptions,
+  pickSettings,
+  portfolioMoments,
+  type Distribution,
+} from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import { sampleDiffusion, trainDiffusion, type SampleOptions, type TrainOptions } from '@factorlab/diffusion';
+import { sampleOptions, trainOptions } from '@factorlab/diffusion/settings';
 import { meanVariance } from '@factorlab/portfolio';
 
 const TRAINING_MONTHS = 120;
@@ -15,11 +24,13 @@ function trueUtility(truth: Distribution, weights: Float64Array): number {
 }
 
 async function recovery(seed: number, characteristics: number, settings: TrainOptions & SampleOptions) {
+  parseOptions(trainOptions.extend(sampleOptions.shape), settings);
+  const sampling = pickSettings(sampleOptions, settings);
   const { panel, truth } = simulateMarket({ assets: 200, months: 150, characteristics, seed });
-  const model = await trainDiffusion(knownAt(panel, TRAINING_MONTHS), settings);
+  const model = await trainDiffusion(knownAt(panel, TRAINING_MONTHS), pickSettings(trainOptions, settings));
   const months: { forecast: Distribution; actual: Distribution }[] = [];
   for (const t of TEST_DATES)
-    months.push({ forecast: await sampleDiffusion(model, knownAt(panel, t), settings), actual: truth(t) });
+    months.push({ forecast: await sampleDiffusion(model, knownAt(panel, t), sampling), actual: truth(t) });
 
   const average = (measure: (month: (typeof months)[number]) => number) => mean(months.map(measure));
   const utility = (from: 'forecast' | 'actual') =>

@@ -1,9 +1,18 @@
-import { parseSettings } from '@factorlab/core';
+import { checkFlat, parseOptions } from '@factorlab/core';
+import { openRunner } from './backends/select.js';
 import { resolveDevice } from './devices/resolve.js';
-import { engineSettings, type EngineOptions } from './settings.js';
-import { stage, type Arrays, type Results, type Signature, type Stage, type StepGraph } from './stage.js';
+import { engineSettings, loopSchema, type EngineOptions } from './settings.js';
+import {
+  buildStepGraph,
+  stage,
+  type Arrays,
+  type Results,
+  type Signature,
+  type Stage,
+  type StepGraph,
+} from './stage.js';
 import type { tf } from './tf.js';
-import { checkLengths, buildStepGraph, openRunner } from './backends/select.js';
+import { sizeOf, type Value } from './trace/graph.js';
 
 export interface Program<Input extends string, Output extends string> {
   /** Takes and returns flat, row-major arrays. Calls made at the same time run one after another. */
@@ -25,8 +34,14 @@ export interface Loop<State extends string, Report extends string> {
   dispose(): Promise<void>;
 }
 
+function checkLengths(given: Arrays, expected: Record<string, Value>): Arrays {
+  for (const [name, { shape }] of Object.entries(expected))
+    checkFlat(given[name], `Input "${name}"`, sizeOf(shape));
+  return given;
+}
+
 async function openLoop(graph: StepGraph, options: EngineOptions): Promise<Loop<string, string>> {
-  const { threads } = parseSettings(engineSettings, options);
+  const { threads } = parseOptions(engineSettings, options);
   const runner = await openRunner(graph, await resolveDevice(options), threads);
 
   function* checked(steps: Iterable<Arrays>) {
@@ -83,8 +98,9 @@ export async function compile<
  */
 export async function repeat<State extends string, Report extends string = never>(
   stages: readonly Stage[],
-  { carry, report = [] }: { carry: readonly State[]; report?: readonly Report[] },
+  names: { carry: readonly State[]; report?: readonly Report[] },
   options: EngineOptions = {},
 ): Promise<Loop<State, Report>> {
+  const { carry, report } = parseOptions(loopSchema, names);
   return openLoop(buildStepGraph(stages, carry, report), options);
 }

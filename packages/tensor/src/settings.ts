@@ -15,6 +15,20 @@ export const engineSettings = z.object({
     .describe('Cores to use; results do not depend on it (default: all)'),
 });
 
+const shape = z.array(z.int().min(0));
+const inputShapes = z.record(z.string(), z.union([shape, z.strictObject({ indices: shape })])).optional();
+
+/** The first argument of `compile` and `stage`, which the type `Signature` describes. */
+export const signatureSchema = z.object({
+  inputs: inputShapes,
+  rows: inputShapes,
+  count: z.int().min(1).optional(),
+  combine: z.enum(['stack', 'sum']).optional(),
+});
+
+/** The second argument of `repeat`. */
+export const loopSchema = z.object({ carry: z.array(z.string()), report: z.array(z.string()).default([]) });
+
 export type EngineOptions = z.input<typeof engineSettings>;
 
 export interface Placement {

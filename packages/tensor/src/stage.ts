@@ -1,4 +1,6 @@
 // What callers ask for and engines are given: functions with the shapes of their inputs, to be run step after step.
+import { InputError, parseOptions } from '@factorlab/core';
+import { signatureSchema } from './settings.js';
 import { ancestors, apply, descendants, type Value } from './trace/graph.js';
 import { mapValues, trace } from './trace/tracer.js';
 import type { tf } from './tf.js';
@@ -33,6 +35,7 @@ export function stage<Broadcast extends string = never, Row extends string = nev
   signature: Signature<Broadcast, Row>,
   compute: (inputs: Record<NoInfer<Broadcast | Row>, tf.Tensor>) => Tensors,
 ): Stage {
+  parseOptions(signatureSchema, signature);
   return { signature, compute: compute as Stage['compute'] };
 }
 
@@ -81,7 +84,7 @@ export function traceChunk(stage: Stage, chunkRows: number) {
   const outputs = mapValues(trace({ ...broadcast, ...byRow }, stage.compute), asOutput);
   if (stage.signature.rows && stage.signature.combine !== 'sum') {
     const loose = Object.keys(outputs).find((name) => outputs[name].shape[0] !== chunkRows);
-    if (loose) throw new Error(`Output "${loose}" cannot be stacked: its first axis is not the rows.`);
+    if (loose) throw new InputError(`Output "${loose}" cannot be stacked: its first axis is not the rows.`);
   }
   const values = ancestors(Object.values(outputs));
   return { broadcast, byRow, outputs, values, perChunk: descendants(values, Object.values(byRow)) };
@@ -94,4 +97,26 @@ export function traceOneRow(stage: Stage) {
   const trace = oneRowTraces.get(stage) ?? traceChunk(stage, 1);
   oneRowTraces.set(stage, trace);
   return trace;
+}
+
+/** Sorts out where each stage's inputs come from. Without `report`, every output is reported. */
+export function buildStepGraph(
+  stages: readonly Stage[],
+  carry: readonly string[] = [],
+  report?: readonly string[],
+): StepGraph {
+  const [state, stepInputs]: Record<string, Value>[] = [{}, {}];
+  const made = new Set<string>();
+  for (const stage of stages) {
+    const { broadcast, byRow } = declare(stage, countOf(stage));
+    for (const [name, value] of Object.entries({ ...broadcast, ...byRow })) {
+      if (!made.has(name)) (carry.includes(name) ? state : stepInputs)[name] ??= value;
+    }
+    for (const name of Object.keys(traceOneRow(stage).outputs)) made.add(name);
+  }
+  const unused = carry.find((name) => !(name in state));
+  if (unused) throw new InputError(`"${unused}" cannot be carried: no stage takes it from the step before.`);
+  const unmade = [...carry, ...(report ?? [])].find((name) => !made.has(name));
+  if (unmade) throw new InputError(`No stage has an output "${unmade}".`);
+  return { stages, state, stepInputs, report: report ?? [...made] };
 }

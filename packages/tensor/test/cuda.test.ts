@@ -10,7 +10,7 @@ import { encodeModel, namer } from '../src/trace/onnx.js';
 import { portName, unroll } from '../src/backends/onnx-gpu/unroll.js';
 import { decompositions } from '../src/trace/decompositions.js';
 import { differentiated, operations } from './operations.js';
-import { buildStepGraph } from '../src/backends/select.js';
+import { buildStepGraph } from '../src/stage.js';
 
 /**
  * Operators with a float32 CUDA kernel at opset 20, from Microsoft's list (MIT licence) at

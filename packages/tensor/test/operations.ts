@@ -7,7 +7,6 @@ const positive = (x) => tf.add(tf.square(x), 0.5);
 const unary = (f) => [{ x: [2, 3, 5] }, ({ x }) => f(x)];
 const binary = (f) => [{ a: [2, 1, 5], b: [3, 5] }, ({ a, b }) => f(a, b)];
 const named = (names, make) => Object.fromEntries(names.split(' ').map((name) => [name, make(tf[name])]));
-const rounded = (x) => tf.round(x);
 const reductions = ['sum', 'mean', 'max', 'min', 'logSumExp'].flatMap((name) =>
   [[0], [1, true], [-1], [[0, 1]], [[0, 2], true], [[1, 2]], []].map((how) => [
     `${name} ${JSON.stringify(how)}`,
@@ -22,7 +21,7 @@ export const operations = {
   ...named('round sign step onesLike zerosLike', (f) => unary((x) => tf.mul(x, f(x)))),
   ...named('add sub mul maximum minimum squaredDifference', binary),
   ...named('equal notEqual greater greaterEqual less lessEqual', (f) =>
-    binary((a, b) => tf.where(f(rounded(a), rounded(b)), a, b)),
+    binary((a, b) => tf.where(f(tf.sign(a), tf.sign(b)), a, b)),
   ),
   ...named('logicalAnd logicalOr', (f) => binary((a, b) => tf.mul(a, f(tf.greater(a, 0), tf.less(b, 0))))),
   ...Object.fromEntries(reductions),
@@ -33,7 +32,7 @@ export const operations = {
   logicalNot: unary((x) => tf.mul(x, tf.logicalNot(tf.greater(x, 0)))),
   'a count': unary((x) => tf.mul(x, tf.sum(tf.greater(x, 0), -1, true))),
   'a frequency': unary((x) => tf.mul(x, tf.mean(tf.greater(x, 0)))),
-  'a cast to bool': unary((x) => tf.mul(x, tf.cast(rounded(x), 'bool'))),
+  'a cast to bool': unary((x) => tf.mul(x, tf.cast(tf.relu(x), 'bool'))),
   'max of one entry': [{ x: [3, 1] }, ({ x }) => tf.max(x, 1)],
   'max of a scalar': [{ x: [] }, ({ x }) => tf.max(x)],
   clipByValue: unary((x) => tf.clipByValue(x, -0.5, 0.7)),

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { Random } from '@factorlab/core';
+import { InputError, Random } from '@factorlab/core';
 import '@tensorflow/tfjs-backend-cpu';
 import { describe, expect, test } from 'vitest';
 import { adamw, adamwRates, compile, gelu, layerNorm, linear, tf } from '../src/index.js';
@@ -34,15 +34,12 @@ function expectClose(actual, expected, tolerance) {
   );
 }
 
-// The engine and device under test may be set, as in FACTORLAB_TEST_DEVICE=onnx/webgpu.
-const [engine, device] = (process.env.FACTORLAB_TEST_DEVICE ?? 'onnx/cpu').split('/');
-
 test.each(Object.entries(operations))(
   '%s agrees with eager TensorFlow.js, and its gradient with finite differences',
   async (_, operation) => {
     const [[shapes], { loss, compute }] = [operation, differentiated(operation)];
     const values = draw(shapes);
-    const actual = await recorded({ inputs: shapes }, compute, values, { engine, device });
+    const actual = await recorded({ inputs: shapes }, compute, values);
     for (const [name, expected] of Object.entries(eager(shapes, compute, values)))
       expectClose(actual[name], expected.dataSync(), 1e-5);
     for (const name of Object.keys(shapes)) {
@@ -53,6 +50,27 @@ test.each(Object.entries(operations))(
     }
   },
 );
+
+// WebGPU has no round, and promises sines only to 2^-11. The binding of libtensorflow mistakes a negative axis of gather.
+const LIMITS = {
+  'onnx/webgpu': ['round', 'sin', 'cos'],
+  'tensorflow/cpu': ['gather last'],
+  'tensorflow/cuda': ['gather last'],
+};
+const otherDevices = process.env.FACTORLAB_REQUIRE_DEVICES?.split(',').filter((name) => name in LIMITS) ?? [];
+
+for (const name of otherDevices) {
+  const [engine, device] = name.split('/');
+  test.each(Object.entries(operations).filter(([op]) => !LIMITS[name].includes(op)))(
+    `%s on ${name}`,
+    async (_, operation) => {
+      const [[shapes], { compute }] = [operation, differentiated(operation)];
+      const actual = await recorded({ inputs: shapes }, compute, draw(shapes), { engine, device });
+      for (const [output, expected] of Object.entries(eager(shapes, compute, draw(shapes))))
+        expectClose(actual[output], expected.dataSync(), 1e-5);
+    },
+  );
+}
 
 test('log1p, expm1 and softplus keep their precision at the extremes', async () => {
   const x = [1e-9, -1e-5, 0.01, 60, -0.9];
@@ -103,6 +121,13 @@ describe('rows', () => {
     expectClose(one.y, eager(shapes, compute, values).y.dataSync(), 1e-4);
   });
 
+  test('take a condition that is computed once for all chunks', async () => {
+    const compute = ({ w, x }) => ({ y: tf.where(tf.greater(w, 0), x, 0) });
+    const chunked = { inputs: { w: [2] }, rows: { x: [2] }, count: 7 };
+    const { y } = await recorded(chunked, compute, { w: [1, -1], x: Array(14).fill(3) });
+    expect([...y]).toEqual(Array(7).fill([3, 0]).flat());
+  });
+
   test('gather from a large constant, in runs that overlap', async () => {
     const table = Float32Array.from({ length: 600_000 }, (_, i) => i);
     const program = await compile({ rows: { at: { indices: [] } }, count: 2 }, ({ at }) => ({
@@ -121,13 +146,16 @@ describe('rows', () => {
 
 test('mistakes are named', async () => {
   const inputs = { x: [2] };
-  await expect(recorded({ inputs }, ({ x }) => ({ x }), { x: [1] })).rejects.toThrow(
-    /"x" must hold 2 numbers/,
-  );
+  await expect(recorded({ inputs }, ({ x }) => ({ x }), { x: [1] })).rejects.toThrow(/"x" must be.* 2 /);
   await expect(compile({ inputs }, ({ x }) => ({ y: tf.cumsum(x) }))).rejects.toThrow(/Cumsum/);
   await expect(compile({ inputs }, ({ x }) => ({ y: tf.gather(x, [-1]) }))).rejects.toThrow(/negative/);
   await expect(compile({ rows: inputs, count: 4 }, ({ x }) => ({ y: tf.sum(x) }))).rejects.toThrow(/stacked/);
   await expect(compile({ inputs }, ({ x }) => ({ x }), { device: 'abacus' })).rejects.toThrow(/`device`/);
+  const identity = ({ x }) => ({ x });
+  await expect(compile({ inputs }, identity, { thread: 1 })).rejects.toThrow(/Did you mean "threads"/);
+  await expect(compile({ input: inputs }, identity)).rejects.toThrow(/Did you mean "inputs"/);
+  await expect(compile({ inputs: { x: 2 } }, identity)).rejects.toThrow(/`inputs/);
+  await expect(recorded({ inputs }, identity, { x: [[1], [2]] })).rejects.toThrow(InputError);
   expect(tf.getBackend()).toBe('cpu');
 });
 

@@ -31,9 +31,10 @@ test('a loop carries its state, and reports every step in order', async () => {
 test('mistakes are named, and leave the loop usable', async () => {
   await expect(repeat(stages, { carry: ['gradient'] })).rejects.toThrow(/"gradient" cannot be carried/);
   await expect(repeat(stages, { carry: ['rate'] })).rejects.toThrow(/No stage has an output "rate"/);
+  await expect(repeat(stages, { carry: ['w'], reports: [] })).rejects.toThrow(/Did you mean "report"/);
   const loop = await repeat(stages, { carry: ['w'] });
-  await expect(loop.run({ w: [0, 0] }, [step])).rejects.toThrow(/"w" must hold 1 numbers/);
-  await expect(loop.run({ w: [0] }, [step, { y: step.y }])).rejects.toThrow(/"rate" must hold/);
+  await expect(loop.run({ w: [0, 0] }, [step])).rejects.toThrow(/"w" must be.* 1 /);
+  await expect(loop.run({ w: [0] }, [step, { y: step.y }])).rejects.toThrow(/"rate" must be/);
   expect((await loop.run({ w: [0] }, [step])).w[0]).toBe(2);
   await loop.dispose();
 });

@@ -51,7 +51,7 @@ function solverStage(
   );
 }
 
-/** Turns standard normal noise into draws from the distribution that `denoiser` conditionings. Nothing is clipped. */
+/** Turns standard normal noise into draws from the distribution that `predictor` describes. Nothing is clipped. */
 export async function reverseProcess(
   predictor: X0Predictor,
   noise: Float64Array,
@@ -66,15 +66,11 @@ export async function reverseProcess(
     for (const step of solverSteps) {
       signal?.throwIfAborted();
       const [newest, ...older] = step.historyCoeffs;
+      const olderCoeffs = history.map((_, i) => older[i] ?? 0);
       yield {
         ...predictor.conditioning(step.timestep),
         derivativeCoeffs: step.derivativeCoeffs,
-        nextCoeffs: [
-          newest,
-          step.xCoeff,
-          ...history.map((_, i) => older[i] ?? 0),
-          ...(stochastic ? [step.noiseCoeff] : []),
-        ],
+        nextCoeffs: [newest, step.xCoeff, ...olderCoeffs, ...(stochastic ? [step.noiseCoeff] : [])],
         noise: step.noiseCoeff > 0 ? random.normals(noise.length) : noise,
       };
     }

@@ -4,7 +4,7 @@ import { OPTIMISER_PARTS, type OptimiserState } from '../model.js';
 import { countWeights, splitWeights, type Layout } from '../models/parameters.js';
 import type { ModelSettings } from '../settings.js';
 
-/** As in the paper that `preset` follows. */
+/** As in the recipe of `preset` paper, which docs/diffusion.md gives. */
 const MAX_GRADIENT_NORM = 1;
 /** A judgement: long enough for Adam's moments to settle, and a small part of training. */
 const WARMUP_FRACTION = 0.05;

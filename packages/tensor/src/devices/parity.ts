@@ -5,9 +5,9 @@ import { sizeOf } from '../trace/graph.js';
 import { attention, gelu, layerNorm, linear } from '../nn/layers.js';
 import { mapValues } from '../trace/tracer.js';
 import type { Placement } from '../settings.js';
-import { stage, type Results, type Stage } from '../stage.js';
+import { buildStepGraph, stage, type Results, type Stage } from '../stage.js';
 import { tf } from '../tf.js';
-import { buildStepGraph, openRunner } from '../backends/select.js';
+import { openRunner } from '../backends/select.js';
 
 const CPU: Placement = { engine: 'onnx', device: 'cpu' };
 /** Float32 stays well within this, and TF32 does not. */

@@ -1,12 +1,13 @@
 // Which engine and device to use. This module loads no engine until it has one to try.
 import { fork } from 'node:child_process';
-import { InputError, parseSettings } from '@factorlab/core';
+import { InputError, parseOptions } from '@factorlab/core';
 import type { ProbeResult } from './probe.js';
 import { diagnose, hasNvidiaDriver, type Diagnosis } from './diagnose.js';
 import { engineSettings, type EngineOptions, type Placement } from '../settings.js';
 
 /** Each engine's GPUs, the best first. */
 const GPUS = { onnx: ['cuda', 'webgpu'], tensorflow: ['cuda'] } as const;
+/** A judgement: ample for a software adapter, so a probe that takes longer has hung. */
 const PROBE_MS = 120_000;
 
 export type DeviceReport = Placement &
@@ -59,7 +60,7 @@ async function bestDevice(engine: Placement['engine']): Promise<Placement['devic
 
 /** Where work with these settings will run. A device that was named and does not work is an `InputError`. */
 export async function resolveDevice(options: EngineOptions = {}): Promise<Placement> {
-  const { engine, device: asked, threads } = parseSettings(engineSettings, options);
+  const { engine, device: asked, threads } = parseOptions(engineSettings, options);
   if (engine === 'tensorflow' && asked === 'webgpu') {
     throw new InputError('`device` webgpu runs only on `engine` onnx. Change one of the two.');
   }

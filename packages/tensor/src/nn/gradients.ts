@@ -28,7 +28,14 @@ export function registerGradients(): void {
       Object.fromEntries(inputsToSave.map((name, i) => [name, () => tf.zeros(saved[i].shape)]));
     tf.registerGradient({ kernelName, inputsToSave, gradFunc });
   }
-  // The original takes a slice for each copy, and stops at rank 4.
+  // So is a cast to bool or int32, through which the original lets the gradient pass.
+  tf.registerGradient({
+    kernelName: tf.Cast,
+    gradFunc: (dy, _, { dtype }) => ({
+      x: () => (dtype === 'float32' ? tf.clone : tf.zerosLike)(dy as tf.Tensor),
+    }),
+  });
+  // The original gradient of `tile` takes a slice for each copy, and stops at rank 4.
   tf.registerGradient({
     kernelName: tf.Tile,
     inputsToSave: ['x'],

@@ -1,5 +1,5 @@
-/** A `bool` is held as a float32 0 or 1, since GPUs have few operators on booleans. */
-export type DataType = 'float32' | 'bool' | 'int32' | 'int64';
+/** A `bool` is held as a float32 0 or 1, since GPUs have few operators on ONNX's own boolean, the `predicate`. */
+export type DataType = 'float32' | 'bool' | 'predicate' | 'int32' | 'int64';
 export type Attribute = number | string | readonly number[] | { float: number };
 
 /** One application of an ONNX operator. Contributed operators are named like `com.microsoft.FusedMatMul`. */

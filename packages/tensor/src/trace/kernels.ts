@@ -18,17 +18,13 @@ const binary =
   ({ a, b }) =>
     elementwise(op, a, b);
 
-/** ONNX's own boolean type, which only comparisons give and only `Where` takes. */
-const ONNX_BOOL = 9;
-
 const convert = (x: Value, dtype: DataType) =>
   apply('Cast', [x], x.shape, { to: ELEMENT_TYPES[dtype] }, dtype);
-const toOnnxBool = (x: Value) => apply('Cast', [x], x.shape, { to: ONNX_BOOL });
 
 const comparison =
   (op: string): Kernel =>
   ({ a, b }) =>
-    convert(elementwise(op, a, b), 'bool');
+    convert(elementwise(op, a, b, 'predicate'), 'bool');
 
 export const kernels: Record<string, Kernel> = {
   Add: ({ a, b }) => add(a, b),
@@ -44,7 +40,8 @@ export const kernels: Record<string, Kernel> = {
   GreaterEqual: comparison('GreaterOrEqual'),
   Less: comparison('Less'),
   LessEqual: comparison('LessOrEqual'),
-  Select: ({ condition, t, e }) => apply('Where', [toOnnxBool(condition), t, e], t.shape, {}, t.dtype),
+  Select: ({ condition, t, e }) =>
+    apply('Where', [convert(condition, 'predicate'), t, e], t.shape, {}, t.dtype),
 
   Abs: unary('Abs'),
   Cos: unary('Cos'),
@@ -67,7 +64,7 @@ export const kernels: Record<string, Kernel> = {
 
   Identity: ({ x }) => x,
   Cast: ({ x }, { dtype }: { dtype: DataType }) =>
-    x.dtype === dtype ? x : convert(dtype === 'bool' ? toOnnxBool(x) : x, dtype),
+    x.dtype === dtype ? x : convert(dtype === 'bool' ? convert(x, 'predicate') : x, dtype),
   Fill: (_, { shape, value }: tf.FillAttrs) => filled(shape, Number(value)),
   ZerosLike: ({ x }) => filled(x.shape, 0),
   OnesLike: ({ x }) => filled(x.shape, 1),

@@ -1,5 +1,5 @@
 // Builders for the operators whose plain translation is slow in ONNX Runtime.
-import { apply, filled, integers, sizeOf, type Value } from './graph.js';
+import { apply, filled, integers, sizeOf, type DataType, type Value } from './graph.js';
 import { tf } from '../tf.js';
 
 const same = (a: readonly number[], b: readonly number[]) => a.join() === b.join();
@@ -26,8 +26,8 @@ export function flip(x: Value): Value {
   return transpose(x, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]);
 }
 
-export function elementwise(op: string, a: Value, b: Value): Value {
-  return apply(op, [a, b], tf.backend_util.assertAndGetBroadcastShape(a.shape, b.shape));
+export function elementwise(op: string, a: Value, b: Value, dtype?: DataType): Value {
+  return apply(op, [a, b], tf.backend_util.assertAndGetBroadcastShape(a.shape, b.shape), {}, dtype);
 }
 
 /** A bias added to a matrix product becomes part of that product. */

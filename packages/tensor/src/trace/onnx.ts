@@ -4,7 +4,7 @@ import { ancestors, type Attribute, type Operation, type Value } from './graph.j
 
 const IR_VERSION = 9;
 const OPSETS = { '': 20, 'com.microsoft': 1 };
-export const ELEMENT_TYPES = { float32: 1, bool: 1, int32: 6, int64: 7 };
+export const ELEMENT_TYPES = { float32: 1, bool: 1, int32: 6, int64: 7, predicate: 9 };
 const ATTRIBUTE_TYPES = { float: 1, int: 2, string: 3, ints: 7 };
 
 export function namer(): (value: Value) => string {

@@ -15,7 +15,7 @@ export type Rewrite = (
 
 export type Rewrites = Partial<Record<string, Rewrite>>;
 
-/** Hashing a table of data would take longer than it could save, so one this long equals only itself. */
+/** Hashing a table of data would take longer than it could save, so one this long (a judgement) equals only itself. */
 const MAX_HASHED_LENGTH = 2 ** 20;
 
 function digester(): (data: NonNullable<Value['data']>) => string {
@@ -36,15 +36,11 @@ export function optimise(outputs: Record<string, Value>, rewrites: Rewrites): Re
   const built = new Map<string, { id: number; values: Value[] }>();
   const replacements = new Map<Value, { id: string; value: Value }>();
   const replacementOf = (value: Value) => replacements.get(value) as { id: string; value: Value };
-
   const usedOf = (values: readonly Value[]) => values.map((value) => needed.has(value));
 
   function rewritten({ op, inputs, attributes, outputs }: Operation): Value[] {
-    const [given, shapes] = [
-      inputs.map((input) => replacementOf(input).value),
-      outputs.map(({ shape }) => shape),
-    ];
-
+    const given = inputs.map((input) => replacementOf(input).value);
+    const shapes = outputs.map(({ shape }) => shape);
     return (
       rewrites[op]?.(given, shapes, attributes, usedOf(outputs)) ??
       applyMany(op, given, shapes, attributes, outputs[0].dtype)
@@ -53,14 +49,10 @@ export function optimise(outputs: Record<string, Value>, rewrites: Rewrites): Re
 
   for (const value of needed) {
     const { source, data, shape, dtype } = value;
+    const inputIds = source?.inputs.map((input) => replacementOf(input).id);
     const key = JSON.stringify(
       source
-        ? [
-            source.op,
-            source.attributes,
-            source.inputs.map((input) => replacementOf(input).id),
-            usedOf(source.outputs),
-          ]
+        ? [source.op, source.attributes, inputIds, usedOf(source.outputs)]
         : [shape, dtype, data ? digestOf(data) : replacements.size],
     );
     const node = built.get(key) ?? { id: built.size, values: source ? rewritten(source) : [value] };

@@ -4,13 +4,12 @@ import { MessageChannel, Worker } from 'node:worker_threads';
 import { loadRuntime, openSession, type Session, type Plan } from './session.js';
 import type { Request } from './worker.js';
 
+const SCRIPT = new URL('../../../dist/backends/onnx-cpu/worker.js', import.meta.url);
 const workers: Worker[] = [];
 
 function startWorker(): Worker {
   // The parent's own flags, such as --eval or a loader, mean nothing to this script.
-  const worker = new Worker(new URL('../../../dist/backends/onnx-cpu/worker.js', import.meta.url), {
-    execArgv: [],
-  });
+  const worker = new Worker(SCRIPT, { execArgv: [] });
   worker.unref();
   return worker;
 }

@@ -1,6 +1,6 @@
 // Several steps as one graph for a GPU, so that the state stays on the device between them.
 import type { Step } from '../microbatch.js';
-import { apply, integers } from '../../trace/graph.js';
+import { apply, integers, type Value } from '../../trace/graph.js';
 import { flip } from '../../trace/lowering.js';
 import { optimise, type Rewrites } from '../../trace/optimise.js';
 import { mapValues, trace } from '../../trace/tracer.js';
@@ -23,12 +23,8 @@ const WEBGPU_REWRITES: Rewrites = {
     if (x.dtype !== 'int32') return undefined;
     const gathered = shape.reduce((from, length, axis) => {
       const data = Int32Array.from({ length }, (_, i) => Number(starts.data?.[axis]) + i);
-      return apply(
-        'Gather',
-        [from, { shape: [length], dtype: 'int32', data }],
-        from.shape.with(axis, length),
-        { axis },
-      );
+      const indices: Value = { shape: [length], dtype: 'int32', data };
+      return apply('Gather', [from, indices], from.shape.with(axis, length), { axis });
     }, x);
     return [gathered];
   },
@@ -44,22 +40,14 @@ const WEBGPU_REWRITES: Rewrites = {
 
 export function unroll(graph: StepGraph, step: Step, steps: number, device: Gpu) {
   const inputs = prefixed(-1, graph.state);
-  for (let i = 0; i < steps; i++)
-    Object.assign(
-      inputs,
-      prefixed(
-        i,
-        mapValues(graph.stepInputs, (x) => ({ ...x })),
-      ),
-    );
+  const placeholders = () => mapValues(graph.stepInputs, (x) => ({ ...x }));
+  for (let i = 0; i < steps; i++) Object.assign(inputs, prefixed(i, placeholders()));
   const outputs = trace(inputs, (given) => {
+    const inputsOf = (i: number) => mapValues(graph.stepInputs, (_, name) => given[portName(i, name)]);
     let state = mapValues(graph.state, (_, name) => given[portName(-1, name)]);
     const reports = {};
     for (let i = 0; i < steps; i++) {
-      const next = step(
-        state,
-        mapValues(graph.stepInputs, (_, name) => given[portName(i, name)]),
-      );
+      const next = step(state, inputsOf(i));
       state = next.state;
       Object.assign(reports, prefixed(i, next.report));
     }
