@@ -1,3 +1,5 @@
+// Defaults follow "The Vice of Complexity" and the studies that it draws on where they give one. The rest, which
+// include those of the fair-value filters, are judgements.
 import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema, type Job } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';

@@ -82,13 +82,13 @@ function bands(draws: readonly Partial<Record<DrawMeasure, number | null>>[]): C
 
 function combine(tracks: Draw['tracks'], scoring: Scoring, evaluators: Evaluators): CurveStrategy {
   const [{ estimator, complexity, features }] = tracks;
-  const returns = [...averageOf(tracks.map((track) => track.returns))];
-  const certificates = tracks.flatMap((track) => track.certificates ?? []);
-  const measured = tracks.map((track) => ({
-    ...measure(track.returns, scoring),
-    pricingError: evaluators.pricingError?.(track.returns) ?? track.pricingError,
-    ...track.selection,
-    ...track.meanGap,
+  const returns = [...averageOf(tracks.map((result) => result.returns))];
+  const certificates = tracks.flatMap((result) => result.certificates ?? []);
+  const measured = tracks.map((result) => ({
+    ...measure(result.returns, scoring),
+    pricingError: evaluators.pricingError?.(result.returns) ?? result.pricingError,
+    ...result.selection,
+    ...result.meanGap,
   }));
   return {
     name: `${estimator}-c${complexity}`,

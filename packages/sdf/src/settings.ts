@@ -1,3 +1,5 @@
+// Defaults follow "The Virtue of Sparsity in Complexity" where it gives one. The bandwidths and a curve's ridge
+// penalties are those of Didisheim, Ke, Kelly and Malamud (NBER w33012). The rest are judgements.
 import { basisPointsSchema, periodSchema, seedSchema, type Job } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';

@@ -39,7 +39,7 @@ function design(columns: readonly Series[], rows: readonly number[]) {
   return { matrix, scalings, unscale };
 }
 
-/** The minimum-norm solution of the normal equations, so that a constant or repeated column does no harm. */
+/** The minimum-norm solution of the normal equations. Collinearity within 1e-10, a judgement, counts as exact. */
 const solve = (products: Float64Array, target: Float64Array) =>
   ridge(products, target, 0, 1e-10).coefficients;
 

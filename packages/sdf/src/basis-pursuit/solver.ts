@@ -66,6 +66,7 @@ export class BasisPursuit {
     checkFlat(window, `A window of ${factors} x ${periods} returns`, factors * periods);
     const ones = new Float64Array(periods).fill(1);
     const start = factors > periods && this.#start(window, periods, 10 * periods);
+    // Past this condition number, rounding would eat into the tolerance, so the reduced problem takes over.
     const solution = start && this.#optimise(window, ones, start, Math.min(1e6, 1 / this.precision));
     return solution || this.#solveReduced(window, ones);
   }
