@@ -49,6 +49,8 @@ describe('the same panel, saved another way', () => {
     'German dates': body(1, (cell) => cell.split('-').reverse().join('.')),
     'rows reversed': [CLEAN[0], ...CLEAN.slice(1).reverse()],
     'a column of notes': CLEAN.map((line, i) => `${line},${i ? '"a, ""b""\nc"' : 'notes'}`),
+    'spaces around quotes': written((cell) => ` "${cell}" `),
+    'a title that starts with a quote': ['"Value" stocks', ...CLEAN],
     'UTF-16': Buffer.from(`\uFEFF${CLEAN.join('\r\n')}`, 'utf16le'),
     'big-endian UTF-16': Buffer.from(`\uFEFF${CLEAN.join('\n')}`, 'utf16le').swap16(),
     gzip: gzipSync(CLEAN.join('\n')),
@@ -219,7 +221,32 @@ test('a write that is stopped leaves the earlier file whole', async () => {
   expect(readFileSync(out, 'utf8')).toBe('earlier');
 });
 
+describe('a fault far down a long file is found on its line', () => {
+  const rows = Array.from({ length: 30_000 }, (_, i) => `A${i},${i},1`);
+  test.each([
+    ['a short row', ['B,1'], /line 20002 has 2 cells/],
+    ['a short row and a long one', ['B,1', 'C,1,2,3'], /line 20002 has 2 cells/],
+    ['a long row', ['B,1,2,3'], /line 20002 has 4 cells/],
+    ['a short row of quoted cells', ['"B","1"'], /line 20002 has 2 cells/],
+    ['a row after blank lines and a quoted line break', ['', '"B', 'C",1,2', 'D,1'], /line 20005 has 2/],
+    ['an unclosed quote', ['"B,1,2'], /line 20002: a quotation/],
+    ['a stray quote', ['"B,1,2', 'C,1,2', '"D",1,2'], /line 20002: a quotation/],
+  ])('%s', async (_, faulty, message) => {
+    const file = save(['id,x,y', ...rows.toSpliced(20_000, 0, ...faulty)].join('\r\n'));
+    expect(await refusal(readTable(file))).toMatch(message);
+  });
+
+  test('a last row that is cut short', async () => {
+    expect(await refusal(readTable(save(['id,x,y', ...rows, 'B,1'])))).toMatch(/line 30002 has 2 cells/);
+  });
+});
+
 describe('readTable', () => {
+  test('keeps quotes that do not enclose a cell', async () => {
+    const table = await readTable(save(['id,x', '"A" shares,1', '5" disks,2', '"a,",3']));
+    expect(table.text('id')).toEqual(['"A" shares', '5" disks', 'a,']);
+  });
+
   test('gives columns as numbers or text', async () => {
     const table = await readTable(save([';ID;Mean', '0;007;0,01', '1;10001,0;', '2;C;-1e-3']));
     expect([table.names, table.rows, table.find('mu', 'mean')]).toEqual([['ID', 'Mean'], 3, 'Mean']);

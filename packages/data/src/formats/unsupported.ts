@@ -28,7 +28,7 @@ const REFUSED: [RegExp, string][] = [
 const OR_LIBRARY = /^\s*\d+\s*\n( *-?\d*\.\d+ +\d*\.\d+\s*\n){2}/;
 
 /** Throws if a file that starts with these bytes is in one of the formats. */
-export function refuseForeign(file: string, start: Buffer): void {
+export function refuseUnsupported(file: string, start: Buffer): void {
   const format = OR_LIBRARY.test(start.toString('latin1', 0, 200))
     ? 'an OR-Library problem. Write its means as a CSV file of id,mean, and each correlation times its two standard deviations as a covariance matrix'
     : REFUSED.find(([magic]) => magic.test(start.toString('hex', 0, 16)))?.[1];

@@ -37,7 +37,8 @@ function findLeaks(groups: Row[][], width: number, maxTau = MAX_RETURN_TAU): num
         compared++;
         persistence += order * Math.sign(row.now - other.now) || 0;
         for (let j = 0; j < width; j++) {
-          const sign = Math.sign(row.values[j] - other.values[j]) || 0;
+          // Unlike Math.sign, this has no branch to mispredict.
+          const sign = Number(row.values[j] > other.values[j]) - Number(row.values[j] < other.values[j]);
           agreement[j] += sign * order;
           pairs[j] += sign * sign;
         }

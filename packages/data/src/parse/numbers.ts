@@ -50,32 +50,29 @@ export function parseNumber(text: string, decimal: DecimalMark): number | undefi
 export function mostlyText(cells: string[]): boolean {
   // A number with the other decimal mark is a fault to report, not a word.
   const isWord = (cell: string) => (parseNumber(cell, 'point') ?? parseNumber(cell, 'comma')) === undefined;
-  return cells.filter(isWord).length > cells.length / 2 && !cells.some(isFraction);
+  return !cells.some(isFraction) && cells.filter(isWord).length > cells.length / 2;
 }
 
 const POWERS = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 /**
  * The fast way to read `-12.34`, or NaN for any other spelling. Up to 15 digits are correctly rounded, since one
- * exact integer is divided by another. More are good for single precision, and are read only if `mostDigits` allows.
+ * exact integer is divided by another. More are good for single precision, and are read only if `maxDigits` allows.
  */
-export function parsePlain(
-  bytes: Uint8Array,
-  start: number,
-  end: number,
-  mark: number,
-  mostDigits: number,
-): number {
-  const first = bytes[start] === 45 ? start + 1 : start;
+export function parsePlain(text: string, mark: number, maxDigits: number): number {
+  const end = text.length;
+  if (end === 0) return NaN;
+  // 1 after a minus sign, and otherwise 0. A comparison would be mispredicted on half of all returns.
+  const first = ((text.charCodeAt(0) ^ 45) - 1) >>> 31;
   let mantissa = 0;
   let markAt = -1;
   for (let at = first; at < end; at++) {
-    const digit = bytes[at] - 48;
-    if (digit >>> 0 <= 9) mantissa = mantissa * 10 + digit;
-    else if (bytes[at] === mark && markAt < 0) markAt = at;
+    const code = text.charCodeAt(at);
+    if ((code - 48) >>> 0 <= 9) mantissa = mantissa * 10 + (code - 48);
+    else if (code === mark && markAt < 0) markAt = at;
     else return NaN;
   }
   const digits = end - first - (markAt < 0 ? 0 : 1);
-  if (digits <= 0 || digits > mostDigits) return NaN;
-  return ((1 - 2 * (first - start)) * mantissa) / POWERS[markAt < 0 ? 0 : end - markAt - 1];
+  if (digits <= 0 || digits > maxDigits) return NaN;
+  return ((1 - 2 * first) * mantissa) / POWERS[markAt < 0 ? 0 : end - markAt - 1];
 }

@@ -1,12 +1,10 @@
 // Order books as LOBSTER and Bybit publish them, which is not as tables with a row of names.
 import { basename, dirname, join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { InputError } from '@factorlab/core';
 import { z } from 'zod';
 import { openText } from '../formats/open.js';
 import { place } from '../formats/source.js';
-import { pieces } from '../formats/csv/stream.js';
+import { readLines } from '../formats/csv/stream.js';
 import type { SeriesOptions } from '../series/timed.js';
 
 export interface BookSnapshots {
@@ -62,15 +60,12 @@ class Recorder {
 async function* linesOf(file: string, options: SeriesOptions): AsyncGenerator<[string, number]> {
   const text = await openText(file, options);
   if (!text) return;
-  const input = Readable.from(pieces(text, options));
   let number = 0;
-  try {
-    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+  for await (const lines of readLines(text, options)) {
+    for (const line of lines.slice(0, -1).split('\n')) {
       number++;
       if (line.trim()) yield [line.trim(), number];
     }
-  } finally {
-    input.destroy();
   }
 }
 

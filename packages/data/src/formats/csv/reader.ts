@@ -1,26 +1,24 @@
 import { InputError, type Job, type Progress } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import { refuseForeign } from '../unsupported.js';
-import { findLayout, isNote, type Layout } from './sniff.js';
+import { findLayout, isNote, SAMPLE_ROWS, type Layout } from './sniff.js';
 import { isGap, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
-import { Records } from './records.js';
+import { cellText, recordReader, type Row } from './records.js';
 import { place, SMALLER, type Columns, type Opening, type Request, type Source } from '../source.js';
-import { PIECE, pieces, type Text } from './stream.js';
+import { readLines, type Text } from './stream.js';
 
 const BLOCK_ROWS = 1024;
 
 /** Opens CSV or TSV text. */
 export async function openDelimited(text: Text, options: Opening): Promise<Source> {
   const { file } = text;
-  const head: Buffer[] = [];
-  let length = 0;
-  for await (const piece of pieces(text, { signal: options.signal })) {
-    head.push(piece);
-    if ((length += piece.length) >= 2 * PIECE && !options.table) break;
+  let [head, lineCount] = ['', 0];
+  for await (const lines of readLines(text, { signal: options.signal })) {
+    head += lines;
+    lineCount += lines.split('\n').length - 1;
+    if (lineCount >= SAMPLE_ROWS && !options.table) break;
   }
-  refuseForeign(file, head[0]);
-  if (head[0].includes(0)) throw notUtf8(file);
-  const layout = findLayout(file, Buffer.concat(head), options);
+  if (head.includes('\0')) throw notUtf8(file);
+  const layout = findLayout(file, head, options);
   const { cells, line } = layout.header;
   const names = cells.slice(
     0,
@@ -44,32 +42,32 @@ function notUtf8(file: string, line?: number): InputError {
   return new InputError(`${where}: the text is not UTF-8. Save the file as "CSV UTF-8", or as Parquet.`);
 }
 
-/** Calls `visit` with `records` on each row of data. */
-async function eachRow(
-  text: Text,
-  layout: Layout,
-  width: number,
-  records: Records,
-  job: Job,
-  visit: () => void,
-) {
-  for await (const piece of pieces(text, job)) {
-    records.feed(piece);
-    while (records.next()) {
-      if (records.line <= layout.header.line) continue;
-      const fits = records.count >= width && records.emptyFrom(width);
-      if (!fits || records.emptyFrom(1)) {
-        const blank = records.emptyFrom(0);
+/** Whether every cell from position `first` on is empty. */
+function isEmptyFrom(cells: string[], first: number): boolean {
+  for (let j = first; j < cells.length; j++) if (cells[j].trim()) return false;
+  return true;
+}
+
+/** Calls `visit` on each row of data. */
+async function eachRow(text: Text, layout: Layout, width: number, job: Job, visit: (row: Row) => void) {
+  const records = recordReader(text.file, layout.delimiter, layout.header.cells.length);
+  for await (const lines of readLines(text, job)) {
+    for (const row of records.read(lines)) {
+      const { line, cells } = row;
+      if (line <= layout.header.line) continue;
+      const fits = cells.length >= width && isEmptyFrom(cells, width);
+      if (!fits || isEmptyFrom(cells, 1)) {
+        const blank = isEmptyFrom(cells, 0);
         if (blank && layout.french) return;
-        if (blank || isNote(records.texts())) continue;
+        if (blank || isNote(cells.map(cellText))) continue;
       }
       if (!fits) {
         throw new InputError(
-          `${place(text.file, `line ${records.line}`)} has ${records.count} cells, but the header has ${width}. ` +
+          `${place(text.file, `line ${line}`)} has ${cells.length} cells, but the header has ${width}. ` +
             `Check that the file is whole, and that cells holding ${JSON.stringify(layout.delimiter)} are quoted.`,
         );
       }
-      visit();
+      visit(row);
     }
   }
   records.finish();
@@ -100,7 +98,6 @@ async function readColumns(
   request: Request,
   job: Job,
 ): Promise<Columns> {
-  const records = new Records(text.file, layout.delimiter);
   const mark = (layout.decimal === 'point' ? '.' : ',').charCodeAt(0);
   const { bulk = [] } = request;
   const texts = request.texts.map((column) => ({
@@ -115,23 +112,15 @@ async function readColumns(
   const percentSigns = new Set<number>();
 
   const locate = (line: number) => `${text.format === 'xlsx' ? 'row' : 'line'} ${line}`;
-  const unusualNumber = (column: number): number => {
-    const { bytes, bounds } = records;
-    const start = bounds[column] + 1;
-    const length = bounds[column + 1] - start;
-    // R writes NA for every gap, and a large panel has millions.
-    if (length === 0 || (length === 2 && bytes[start] === 78 && bytes[start + 1] === 65)) return NaN;
-    const cell = records.text(column);
-    const value = parseNumber(cell, layout.decimal);
+  const number = (cell: string, column: number, line: number, maxDigits: number): number => {
+    const plain = parsePlain(cell, mark, maxDigits);
+    // R writes NA for every missing value, and a large panel has millions.
+    if (!Number.isNaN(plain) || cell === '' || cell === 'NA') return plain;
+    const value = parseNumber(cellText(cell), layout.decimal);
     if (value === undefined && !faults.has(column))
-      faults.set(column, { where: locate(records.line), text: cell });
+      faults.set(column, { where: locate(line), text: cellText(cell) });
     if (cell.includes('%')) percentSigns.add(column);
     return value ?? NaN;
-  };
-  const number = (column: number, mostDigits: number): number => {
-    const { bytes, bounds } = records;
-    const value = parsePlain(bytes, bounds[column] + 1, bounds[column + 1], mark, mostDigits);
-    return Number.isNaN(value) ? unusualNumber(column) : value;
   };
 
   const rowBytes = 4 * bulk.length + 12 * (texts.length + numbers.length + 1);
@@ -140,21 +129,22 @@ async function readColumns(
     requireMemory((rowBytes * lines.length) / progress.done, `Reading ${place(text.file)}`, SMALLER);
     job.onProgress?.(progress);
   };
-  await eachRow(text, layout, width, records, { signal: job.signal, onProgress }, () => {
+  await eachRow(text, layout, width, { signal: job.signal, onProgress }, ({ cells, line }) => {
     for (const { column, codes, seen } of texts) {
-      const cell = records.text(column);
+      const cell = cellText(cells[column]);
       if (!seen.has(cell)) {
-        if (cell.includes('\uFFFD')) throw notUtf8(text.file, records.line);
-        seen.set(cell, seen.size);
+        if (cell.includes('\uFFFD')) throw notUtf8(text.file, line);
+        // A copy, since a substring would keep its whole line in memory.
+        seen.set(Buffer.from(cell).toString(), seen.size);
       }
       codes.push(seen.get(cell)!);
     }
-    for (const { column, values } of numbers) values.push(number(column, 15));
+    for (const { column, values } of numbers) values.push(number(cells[column], column, line, 15));
     const from = (lines.length % BLOCK_ROWS) * bulk.length;
     if (lines.length % BLOCK_ROWS === 0) blocks.push(new Float32Array(BLOCK_ROWS * bulk.length));
     const block = blocks[blocks.length - 1];
-    for (let j = 0; j < bulk.length; j++) block[from + j] = number(bulk[j], 22);
-    lines.push(records.line);
+    for (let j = 0; j < bulk.length; j++) block[from + j] = number(cells[bulk[j]], bulk[j], line, 22);
+    lines.push(line);
   });
 
   return {

@@ -1,105 +1,77 @@
+// Lines to records. uDSV finds the cells, but reports no line numbers, ragged rows or unclosed quotes, so this does.
 import { InputError } from '@factorlab/core';
-import { unguard } from './escape.js';
+import { initParser, type Parser, type SchemaColumn } from 'udsv';
 import { place } from '../source.js';
+import { quoteCell, unguard } from './escape.js';
+import { MAX_LINE_LENGTH } from './stream.js';
 
-const LF = 10;
-const CR = 13;
-const SPACE = 32;
-const QUOTE = 34;
-const LONGEST_RECORD = 64 << 20;
+export interface Row {
+  /** The line on which it starts. */
+  line: number;
+  cells: string[];
+}
 
-/** Splits delimited text into records, and those into cells, which stay ranges of bytes until they are asked for. */
-export class Records {
-  bytes: Buffer = Buffer.alloc(0);
-  /** Cell j of the current record lies between the separators at `bounds[j]` and `bounds[j + 1]`. */
-  bounds = new Int32Array(1);
-  count = 0;
-  /** The line on which the current record starts. */
-  line = 0;
-  #nextLine = 1;
-  #at = 0;
-  /** Just past the last line break in `bytes`, so that no loop over a cell needs to look for the end. */
-  #end = 0;
-  readonly #file: string;
-  readonly #delimiter: number;
+export const cellText = (cell: string) => unguard(cell.trim()).trim();
 
-  constructor(file: string, delimiter: string) {
-    this.#file = file;
-    this.#delimiter = delimiter.charCodeAt(0);
-  }
+function parser(delimiter: string, quote: string, width: number, trim = false): Parser {
+  const schema = { col: delimiter, row: '\n', encl: quote, esc: quote, trim, skip: 0 };
+  return initParser({ ...schema, cols: Array<SchemaColumn>(width) });
+}
 
-  /** Adds more of the file. The last piece must end with a line feed. */
-  feed(piece: Buffer): void {
-    if (this.bytes.length - this.#at > LONGEST_RECORD) this.finish();
-    const bytes = (this.bytes = Buffer.concat([this.bytes.subarray(this.#at), piece]));
-    this.#at = this.line === 0 && bytes.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;
-    // A carriage return at the very end may be half of a line break.
-    this.#end = Math.max(bytes.lastIndexOf(LF), bytes.subarray(0, -1).lastIndexOf(CR)) + 1;
-    if (this.bounds.length < bytes.length + 2) this.bounds = new Int32Array(2 * bytes.length + 2);
-  }
+/** The fast way, for lines that have no quotes and `width` cells each. Undefined for any others. */
+function splitRegular(text: string, delimiter: string, width: number): string[][] | undefined {
+  if (text.includes('"')) return undefined;
+  const rows: string[][] = [];
+  parser(delimiter, '', width).chunk<string[]>(text, undefined, (cells) => void rows.push(cells));
+  // A short row takes cells from the next line, and a long one leaves delimiters in its last cell.
+  const isRegular =
+    rows.length === text.split('\n').length - 1 &&
+    !rows.some((cells) => cells[width - 1].includes(delimiter));
+  return isRegular ? rows : undefined;
+}
 
-  /** Moves to the next record, or returns false if it has not all been fed yet. */
-  next(): boolean {
-    const { bytes, bounds } = this;
-    const delimiter = this.#delimiter;
-    let at = this.#at;
-    if (at >= this.#end) return false;
-    let count = 0;
-    let lines = 1;
-    let byte: number;
-    bounds[0] = at - 1;
-    do {
-      while ((byte = bytes[at]) === SPACE) at++;
-      if (byte === QUOTE) {
-        const closing = this.#closingQuote(at);
-        if (closing < 0) return false;
-        const before = lines;
-        for (; at <= closing; at++) if (bytes[at] === LF) lines++;
-        byte = bytes[at];
-        // Text after a quote that was opened lines earlier means that a stray one has swallowed rows.
-        if (lines > before && byte !== delimiter && byte > SPACE) this.finish();
-      }
-      while (byte !== delimiter && (byte > CR || (byte !== LF && byte !== CR))) byte = bytes[++at];
-      bounds[++count] = at++;
-    } while (byte === delimiter);
-    this.#at = byte === CR && bytes[at] === LF ? at + 1 : at;
-    this.count = count;
-    this.line = this.#nextLine;
-    this.#nextLine += lines;
-    return true;
-  }
+/** `read` takes the batches of `readLines`, and `finish` throws if part of a record is left over. */
+export function recordReader(file: string, delimiter: string, width?: number) {
+  // Given no width, uDSV ends a row only at a delimiter and a line feed, so a row may have any length.
+  const [plain, padded] = [parser(delimiter, '"', 0), parser(delimiter, '"', 0, true)];
+  const other = `[^"${delimiter}\\s]`;
+  const textAfterQuote = new RegExp(
+    `"(?<=(?:^|[${delimiter}]) *")[^"${delimiter}]+" *${other}[^${delimiter}]*`,
+    'g',
+  );
+  const strayQuote = new RegExp(`^(?:[^"]|"")*" *${other}`);
+  /** `open` holds the lines so far of a record that has a line break within quotes. */
+  let [linesRead, start, open] = [0, 0, ''];
 
-  /** Throws if part of a record is left over. */
-  finish(): void {
-    if (this.#at === this.bytes.length) return;
+  function finish(): void {
+    if (!open) return;
     throw new InputError(
-      `${place(this.#file, `line ${this.#nextLine}`)}: a quotation mark is opened and not closed. Close or remove it.`,
+      `${place(file, `line ${start}`)}: a quotation mark is opened and not closed. Close or remove it.`,
     );
   }
 
-  text(cell: number): string {
-    const raw = this.bytes.toString('utf8', this.bounds[cell] + 1, this.bounds[cell + 1]).trim();
-    const quoted = raw.length > 1 && raw.startsWith('"') && raw.endsWith('"');
-    return unguard(quoted ? raw.slice(1, -1).replaceAll('""', '"') : raw).trim();
+  function readLine(line: string): Row | undefined {
+    linesRead++;
+    if (!open) start = linesRead;
+    // Text after a quote that was opened lines earlier means that a stray one has swallowed rows.
+    else if (strayQuote.test(line) || open.length > MAX_LINE_LENGTH) finish();
+    if (open && !line.includes('"')) return void (open += `${line}\n`);
+    // uDSV would read `"A" shares` as `shares`, so such a cell is quoted whole.
+    const record = [(open + line).replace(textAfterQuote, quoteCell), '\n'].join(delimiter);
+    const cells = (record.includes(' ') ? padded : plain).stringArrs<string[]>(record).at(0);
+    open = cells ? '' : `${open}${line}\n`;
+    cells?.pop();
+    return cells && { line: start, cells };
   }
 
-  texts(): string[] {
-    return Array.from({ length: this.count }, (_, cell) => this.text(cell));
+  function read(text: string, maxLines?: number): Row[] {
+    const regular = width && !open ? splitRegular(text, delimiter, width) : undefined;
+    if (regular) return regular.map((cells) => ({ line: ++linesRead, cells }));
+    return text
+      .slice(0, -1)
+      .split('\n', maxLines)
+      .map(readLine)
+      .filter((row) => row !== undefined);
   }
-
-  /** Whether every cell from this one on is empty. */
-  emptyFrom(cell: number): boolean {
-    for (let j = cell; j < this.count; j++) {
-      if (this.bounds[j + 1] === this.bounds[j] + 1) continue;
-      if (this.bytes[this.bounds[j] + 1] > QUOTE || this.text(j)) return false;
-    }
-    return true;
-  }
-
-  #closingQuote(opening: number): number {
-    for (let at = opening + 1; at < this.#end; at++) {
-      if (this.bytes[at] === QUOTE && this.bytes[++at] !== QUOTE) return at - 1;
-    }
-    return -1;
-  }
+  return { read, finish };
 }

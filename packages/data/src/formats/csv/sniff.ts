@@ -2,7 +2,7 @@ import { InputError, quoteNames } from '@factorlab/core';
 import { isFraction, isGap, parseNumber, type DecimalMark } from '../../parse/numbers.js';
 import { isPriceColumn } from '../../prices/columns.js';
 import { twoLevelName } from '../../panel/stack.js';
-import { Records } from './records.js';
+import { cellText, recordReader, type Row } from './records.js';
 import { nameKey, place, type Opening } from '../source.js';
 
 /** Where the table is in a text file, and how it is written. */
@@ -15,27 +15,26 @@ export interface Layout {
   french: boolean;
 }
 
-interface Row {
-  line: number;
-  cells: string[];
-}
-
 /** In order of preference: a comma may also be a decimal mark. */
 const DELIMITERS = ['\t', ';', '|', ','];
 const FRENCH =
   /^\W*This file was created (by|using)|Missing data are indicated by -99\.99|Kenneth R\. French/;
-const SAMPLE_ROWS = 300;
+/** The rows that are sniffed, and the numbers in them that vote on the decimal mark. More would slow every read. */
+export const SAMPLE_ROWS = 300;
+const SAMPLE_NUMBERS = 3000;
 
 /** Works out the layout from the start of a file, which must reach the table named in `table`, if there is one. */
-export function findLayout(file: string, head: Buffer, options: Opening): Layout {
-  const delimiter = findDelimiter(file, head);
-  const french = FRENCH.test(head.toString('utf8', 0, 2000));
+export function findLayout(file: string, head: string, options: Opening): Layout {
+  const delimiter = findDelimiter(head);
+  const french = FRENCH.test(head.slice(0, 2000));
   if (options.table && !french) {
     throw new InputError(
       `\`table\` is for workbooks, zip archives of several files and French's files, and ${place(file)} is none of these.`,
     );
   }
-  const all = split(file, head, delimiter, options.table ? Infinity : SAMPLE_ROWS);
+  const all = recordReader(file, delimiter)
+    .read(head, options.table ? undefined : SAMPLE_ROWS)
+    .map(({ line, cells }) => ({ line, cells: cells.map(cellText) }));
   const twoLevel = french ? undefined : twoLevelHeader(all);
   const at = twoLevel?.at ?? (french ? frenchHeader(file, all, options.table) : plainHeader(all));
   if (at < 0)
@@ -59,14 +58,6 @@ export function isNote(cells: string[]): boolean {
 
 const filled = (cells: string[]) => cells.filter(Boolean).length;
 
-function split(file: string, head: Buffer, delimiter: string, most: number): Row[] {
-  const records = new Records(file, delimiter);
-  records.feed(head);
-  const rows: Row[] = [];
-  while (rows.length < most && records.next()) rows.push({ line: records.line, cells: records.texts() });
-  return rows;
-}
-
 /** The most common number of cells, among rows that have several, and how many rows have it. */
 function usualWidth(rows: Row[]): { width: number; times: number } {
   const times = new Map<number, number>();
@@ -77,10 +68,10 @@ function usualWidth(rows: Row[]): { width: number; times: number } {
   return { width: best[0], times: best[1] };
 }
 
-function findDelimiter(file: string, head: Buffer): string {
+function findDelimiter(head: string): string {
   // Quoted text is set aside first, as it can only be told from its surroundings once the delimiter is known.
-  const bare = Buffer.from(head.toString('latin1').replace(/"[^"]*"|"/g, 'q'), 'latin1');
-  const scores = DELIMITERS.map((delimiter) => usualWidth(split(file, bare, delimiter, 60)).times);
+  const bare = head.replace(/"[^"]*"|"/g, 'q');
+  const scores = DELIMITERS.map((delimiter) => usualWidth(recordReader('', delimiter).read(bare, 60)).times);
   const best = Math.max(...scores);
   return best > 0 ? DELIMITERS[scores.indexOf(best)] : ',';
 }
@@ -151,7 +142,7 @@ function frenchHeader(file: string, rows: Row[], table?: string): number {
 }
 
 function findDecimal(file: string, cells: string[], delimiter: string, likely?: DecimalMark): DecimalMark {
-  const marked = cells.filter((cell) => /\d[.,]|[.,]\d/.test(cell));
+  const marked = cells.filter((cell) => /\d[.,]|[.,]\d/.test(cell)).slice(0, SAMPLE_NUMBERS);
   const [point, comma] = (['point', 'comma'] as const).map((mark) =>
     marked.filter((cell) => parseNumber(cell, mark) !== undefined),
   );

@@ -1,8 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import type { Job } from '@factorlab/core';
-import { damaged, type Source } from '../source.js';
+import { InputError, type Job } from '@factorlab/core';
+import { DecodeStream } from 'encoding-sniffer';
+import { damaged, place, type Source } from '../source.js';
+import { refuseUnsupported } from '../unsupported.js';
 
 /** Delimited text, which can be read any number of times. */
 export interface Text {
@@ -12,13 +14,16 @@ export interface Text {
   bytes(): AsyncIterable<[Buffer, number]> | Iterable<[Buffer, number]>;
 }
 
-export const PIECE = 1 << 20;
+const PIECE_BYTES = 1 << 20;
+/** Text is decoded in small batches, so that its cells are short-lived and cheap to collect. */
+const BATCH_BYTES = 1 << 16;
+export const MAX_LINE_LENGTH = 64 << 20;
 
 export function textFile(file: string, size: number, gzip: boolean): Text {
   async function* bytes(): AsyncGenerator<[Buffer, number]> {
-    const raw = createReadStream(file, { highWaterMark: PIECE });
+    const raw = createReadStream(file, { highWaterMark: PIECE_BYTES });
     // A failure in the pipeline is thrown by the loop below.
-    const stream = gzip ? pipeline(raw, createGunzip({ chunkSize: PIECE }), () => undefined) : raw;
+    const stream = gzip ? pipeline(raw, createGunzip({ chunkSize: PIECE_BYTES }), () => undefined) : raw;
     try {
       for await (const piece of stream) yield [piece as Buffer, raw.bytesRead / size];
     } catch (error) {
@@ -28,15 +33,28 @@ export function textFile(file: string, size: number, gzip: boolean): Text {
   return { file, format: 'csv', bytes };
 }
 
-/** The text in pieces of UTF-8, and then a line feed, in case it lacks a last one. */
-export async function* pieces(text: Text, { signal, onProgress }: Job): AsyncGenerator<Buffer> {
-  let utf16: InstanceType<typeof TextDecoder> | false | undefined;
-  for await (const [piece, done] of text.bytes()) {
-    signal?.throwIfAborted();
-    const mark = piece.toString('hex', 0, 2);
-    utf16 ??= /fffe|feff/.test(mark) && new TextDecoder(mark === 'fffe' ? 'utf-16le' : 'utf-16be');
-    yield utf16 ? Buffer.from(utf16.decode(piece, { stream: true })) : piece;
-    onProgress?.({ stage: 'reading', done, total: 1 });
+/** The text in batches of whole lines, each of which ends in a line feed. */
+export async function* readLines(text: Text, { signal, onProgress }: Job): AsyncGenerator<string> {
+  let [isFirst, partial] = [true, ''];
+  async function* bytes() {
+    for await (const [piece, done] of text.bytes()) {
+      if (isFirst) refuseUnsupported(text.file, piece);
+      isFirst = false;
+      for (let at = 0; at < piece.length; at += BATCH_BYTES) yield piece.subarray(at, at + BATCH_BYTES);
+      onProgress?.({ stage: 'reading', done, total: 1 });
+    }
   }
-  yield Buffer.from('\n');
+  const decoder = new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 });
+  for await (const piece of pipeline(bytes, decoder, () => undefined) as AsyncIterable<string>) {
+    signal?.throwIfAborted();
+    let pending = partial + piece;
+    // A carriage return at the very end may be half of a line break.
+    if (pending.includes('\r')) pending = pending.replace(/\r\n|\r(?!$)/g, '\n');
+    const end = pending.lastIndexOf('\n') + 1;
+    partial = pending.slice(end);
+    if (partial.length > MAX_LINE_LENGTH)
+      throw new InputError(`${place(text.file)} has a line of over 64 MiB. Save it as Parquet.`);
+    if (end > 0) yield pending.slice(0, end);
+  }
+  if (partial) yield `${partial.replace(/\r$/, '')}\n`;
 }

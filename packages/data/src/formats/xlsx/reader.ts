@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { Sheet } from 'read-excel-file/node';
+import { quoteCell } from '../csv/escape.js';
 import { openDelimited } from '../csv/reader.js';
 import { uncalculatedCell, type Parts } from './uncached-formulas.js';
 import { damaged, findColumn, place, type Opening, type Source } from '../source.js';
@@ -31,7 +32,7 @@ export async function openWorkbook(file: string, part: Parts, options: Opening):
   }
   const spell = (cell: unknown) => {
     if (cell instanceof Date) return spellTime(cell);
-    if (typeof cell === 'string') return `"${cell.replaceAll('"', '""').replace(/[\r\n]+/g, ' ')}"`;
+    if (typeof cell === 'string') return quoteCell(cell.replace(/[\r\n]+/g, ' '));
     if (cell === null) return '';
     return decimal === 'point' ? JSON.stringify(cell) : `"${JSON.stringify(cell).replace('.', ',')}"`;
   };
