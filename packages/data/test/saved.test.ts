@@ -7,9 +7,6 @@ import { describe, expect, test, vi } from 'vitest';
 import { readPanel, readTable, simulateMarket, writeTable } from '../src/index.js';
 import { content, hasShared, refusal, scratch, shared } from './files.js';
 
-// Parquet columns are shared among as many lanes as there are cores.
-vi.mock('node:os', async (original) => ({ ...(await original()), availableParallelism: () => 2 }));
-
 const { path, save, saveParquet } = scratch();
 const saved = (name) => fileURLToPath(new URL(`saved/${name}`, import.meta.url));
 const clean = content(await readPanel(saved('panel.csv')));

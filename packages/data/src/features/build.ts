@@ -2,16 +2,16 @@ import { stat } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { InputError, parseOptions, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
-import { readBars, type Bars } from './bars.js';
-import { FEATURES, type Feature, type Need, type Past } from './catalogue.js';
-import { isoDate, monthOf } from '../parse/dates.js';
+import { place } from '../formats/source.js';
+import { checkOutput, writePanel, type Written } from '../formats/write.js';
 import type { Provenance } from '../panel/observations.js';
 import type { Reading } from '../panel/reading.js';
-import { featureSettings } from '../settings.js';
 import { findShape, openStacked, type Long, type Settings } from '../panel/shape.js';
-import { place } from '../formats/source.js';
+import { isoDate, monthOf } from '../parse/dates.js';
+import { featureSettings } from '../settings.js';
+import { readBars, type Bars } from './bars.js';
+import { FEATURES, type Feature, type Need, type Past } from './catalogue.js';
 import { fitMarket, lagged } from './rolling.js';
-import { checkOutput, writePanel, type Written } from '../formats/write.js';
 
 type Options = z.input<typeof featureSettings> & Job;
 

@@ -1,10 +1,10 @@
 import { open, stat } from 'node:fs/promises';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { Table } from 'apache-arrow';
-import { openDelimited } from './csv/reader.js';
 import { isFraction } from '../parse/numbers.js';
-import { place, plainId, type Opening, type Source } from './source.js';
+import { openDelimited } from './csv/reader.js';
 import { textFile, type Text } from './csv/stream.js';
+import { place, plainId, type Opening, type Source } from './source.js';
 
 /** A local file's path, or an Arrow table. */
 export type Input = string | Table;

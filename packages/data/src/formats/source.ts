@@ -42,12 +42,10 @@ export interface Request {
   bulk?: number[];
 }
 
-/** Part of the bulk columns. Row `start + i` of bulk column `first + k` is `values[i * rowStep + k * columnStep]`. */
+/** Part of the bulk columns. Row `start + i` of bulk column `k` is `values[i * rowStep + k * columnStep]`. */
 export interface Block {
   start: number;
   rows: number;
-  first: number;
-  columns: number;
   values: Float32Array | Float64Array;
   rowStep: number;
   columnStep: number;

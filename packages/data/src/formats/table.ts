@@ -1,9 +1,10 @@
 import { parseOptions, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { readDays, withTimes } from '../parse/dates.js';
-import { openSource, type Input } from './open.js';
 import { isIndexName, mayBeKey } from '../panel/column-roles.js';
+import { readDays, withTimes } from '../parse/dates.js';
+import { FRENCH_GAPS } from '../parse/units.js';
 import { tableSettings } from '../settings.js';
+import { openSource, type Input } from './open.js';
 import {
   findColumn,
   numbersOf,
@@ -13,7 +14,6 @@ import {
   type Opening,
   type Source,
 } from './source.js';
-import { FRENCH_GAPS } from '../parse/units.js';
 
 /** A file's columns. Names match in any letter case, and one that is absent throws an `InputError`. */
 export interface Table {

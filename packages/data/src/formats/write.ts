@@ -4,8 +4,8 @@ import { createGzip } from 'node:zlib';
 import { InputError, parseOptions, sum, type Job, type Panel } from '@factorlab/core';
 import { writeFileAtomic } from '@factorlab/core/node';
 import { z } from 'zod';
-import { csvCell } from './csv/escape.js';
 import { identifier, pathLiteral, withDatabase } from './columnar/duckdb.js';
+import { csvCell } from './csv/escape.js';
 import { place } from './source.js';
 
 /** What a file holds. */

@@ -2,8 +2,8 @@ import { crc32 } from 'node:zlib';
 import { InputError, quoteNames, sum } from '@factorlab/core';
 import { openPromise, type Entry } from 'yauzl';
 import { openDelimited } from './csv/reader.js';
-import { damaged, findColumn, place, type Opening, type Source } from './source.js';
 import type { Text } from './csv/stream.js';
+import { damaged, findColumn, place, type Opening, type Source } from './source.js';
 
 /** Folders, and the hidden files that macOS adds. */
 const CLUTTER = /\/$|(^|\/)\./;

@@ -1,8 +1,8 @@
 import { InputError, quoteNames } from '@factorlab/core';
+import { findColumn, nameKey, place, requireColumn, words, type Source } from '../formats/source.js';
 import { isDate } from '../parse/dates.js';
 import { isFraction } from '../parse/numbers.js';
 import { findPrices } from '../prices/columns.js';
-import { findColumn, nameKey, place, requireColumn, words, type Source } from '../formats/source.js';
 
 export const MARKET_VALUE = words(
   'me market_equity mktcap mkt_cap market_cap marketcap mcap market_value mthcap dlycap',

@@ -1,7 +1,7 @@
 // Joins a file of signals to a separate file of returns, by asset and period.
 import { DAY, InputError, selectRows, sum, type CrossSection } from '@factorlab/core';
-import type { Reading } from './reading.js';
 import { place } from '../formats/source.js';
+import type { Reading } from './reading.js';
 
 const EMPTY: CrossSection = { members: new Int32Array(), values: new Float32Array() };
 

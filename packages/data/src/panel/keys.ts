@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { InputError, quoteNames, sum } from '@factorlab/core';
-import { isoDate, readDays, type DateOrder } from '../parse/dates.js';
-import { findPeriods, type Periods } from './periods.js';
-import type { Roles } from './column-roles.js';
 import { lookUp, place, plainId, type Columns, type Source } from '../formats/source.js';
+import { isoDate, readDays, type DateOrder } from '../parse/dates.js';
+import type { Roles } from './column-roles.js';
+import { findPeriods, type Periods } from './periods.js';
 
 /** The asset and the period of each row of a file. */
 export interface Keys {

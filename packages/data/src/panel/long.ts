@@ -7,12 +7,6 @@ import {
   type CrossSection,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import type { Choice } from './select-characteristics.js';
-import { isoDate } from '../parse/dates.js';
-import { readObservations } from './observations.js';
-import type { Reading } from './reading.js';
-import type { Roles } from './column-roles.js';
-import type { ReadSettings } from '../settings.js';
 import {
   BYTES_PER_ROW,
   SMALLER,
@@ -22,6 +16,12 @@ import {
   type Columns,
   type Source,
 } from '../formats/source.js';
+import { isoDate } from '../parse/dates.js';
+import type { ReadSettings } from '../settings.js';
+import type { Roles } from './column-roles.js';
+import { readObservations } from './observations.js';
+import type { Reading } from './reading.js';
+import type { Choice } from './select-characteristics.js';
 
 /** A panel from a file with a row for each asset and date. */
 export async function readLong(
@@ -115,12 +115,12 @@ async function readValues(
     }
   });
   if (width === 0) return sections;
-  await columns.eachBlock(({ start, rows, first, columns: count, values, rowStep, columnStep }) => {
+  await columns.eachBlock(({ start, rows, values, rowStep, columnStep }) => {
     for (let i = 0; i < rows; i++) {
       if (sectionOfRow[start + i] < 0) continue;
       const section = sections[sectionOfRow[start + i]];
-      const offset = offsetOfRow[start + i] + first;
-      for (let to = offset, end = offset + count, from = i * rowStep; to < end; to++, from += columnStep) {
+      const offset = offsetOfRow[start + i];
+      for (let to = offset, end = offset + width, from = i * rowStep; to < end; to++, from += columnStep) {
         const value = Math.fround(values[from]);
         // Infinity times 0 is NaN. A test would be mispredicted at every gap.
         section[to] = value + value * 0;

@@ -1,18 +1,18 @@
 // The rows of a long file, each with its asset, period and return. Panels and price characteristics both start here.
 import { InputError } from '@factorlab/core';
-import { findDelistings, isCrsp } from '../vendors/crsp.js';
+import { nameKey, numbersOf, place, withoutEmptyRows, type Columns, type Source } from '../formats/source.js';
 import { isoDate } from '../parse/dates.js';
+import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 import { adjustmentColumns, findAdjustments } from '../prices/adjust.js';
 import { findPriceColumn, tradedPrices } from '../prices/columns.js';
 import { refusePrices } from '../prices/detect.js';
 import { returnsFromPrices, type PriceBasis } from '../prices/returns.js';
 import { screenReturns } from '../prices/screen.js';
+import type { RowSettings } from '../settings.js';
+import { findDelistings, isCrsp } from '../vendors/crsp.js';
 import { isExcess, type Roles } from './column-roles.js';
 import { duplicateError, historiesOf, oneRowEach, readKeys, rowsByPeriod, type Keys } from './keys.js';
 import { findScreens } from './screens.js';
-import type { RowSettings } from '../settings.js';
-import { nameKey, numbersOf, place, withoutEmptyRows, type Columns, type Source } from '../formats/source.js';
-import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 
 /** Where a file's returns came from, and what was done to them. */
 export interface Provenance {

@@ -9,21 +9,21 @@ import {
   type Panel,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { FEATURES } from '../features/catalogue.js';
-import { chooseCharacteristics, requireKnownThen } from './select-characteristics.js';
 import { deriveCharacteristics } from '../features/build.js';
+import { FEATURES } from '../features/catalogue.js';
+import type { Input } from '../formats/open.js';
+import { asCompanion, findColumn, nameKey, place, type Opening, type Source } from '../formats/source.js';
+import type { UnitOptions } from '../parse/units.js';
+import { isPriceColumn } from '../prices/columns.js';
+import { readSettings, type ReadSettings } from '../settings.js';
+import { hasReturns, USUAL } from './column-roles.js';
 import { joinReturns } from './join.js';
 import { refuseLeakingCharacteristics } from './leak-check.js';
 import { readLong } from './long.js';
-import type { Input } from '../formats/open.js';
-import { isPriceColumn } from '../prices/columns.js';
-import { riskFreeRates } from './risk-free.js';
 import type { PanelSource, Reading } from './reading.js';
-import { hasReturns, USUAL } from './column-roles.js';
-import { readSettings, type ReadSettings } from '../settings.js';
+import { riskFreeRates } from './risk-free.js';
+import { chooseCharacteristics, requireKnownThen } from './select-characteristics.js';
 import { findShape, openStacked, type Long } from './shape.js';
-import { asCompanion, findColumn, nameKey, place, type Opening, type Source } from '../formats/source.js';
-import type { UnitOptions } from '../parse/units.js';
 
 export interface ReadOptions extends z.input<typeof readSettings>, Job, Pick<UnitOptions, 'anyScale'> {
   /** If the file has no characteristics of its own, give the monthly panel that `priceFeatures` makes of it. */

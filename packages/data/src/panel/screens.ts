@@ -1,5 +1,4 @@
 import { InputError } from '@factorlab/core';
-import { JKP_FLAGS, JKP_SOURCE } from '../vendors/jkp.js';
 import {
   findColumn,
   lookUp,
@@ -9,6 +8,7 @@ import {
   type Request,
   type Source,
 } from '../formats/source.js';
+import { JKP_FLAGS, JKP_SOURCE } from '../vendors/jkp.js';
 
 /** Columns that are 1 on the rows to keep. The last is what `panelToArrow` writes. */
 export const FLAGS = [...JKP_FLAGS, 'in_universe'];

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { InputError, quoteNames } from '@factorlab/core';
+import { findColumn, nameKey, place, requireColumn, words, type Source } from '../formats/source.js';
+import { isPriceColumn } from '../prices/columns.js';
 import { CRSP_DATED_LATER, isCrsp, isCrspColumn } from '../vendors/crsp.js';
 import { JKP_153, JKP_DESCRIPTORS } from '../vendors/jkp.js';
-import { isPriceColumn } from '../prices/columns.js';
 import { isRowIndex, USUAL, type Roles } from './column-roles.js';
 import { FLAGS } from './screens.js';
-import { findColumn, nameKey, place, requireColumn, words, type Source } from '../formats/source.js';
 
 const oneOf = (names: string[], pattern: RegExp) => (key: string) => names.includes(key) || pattern.test(key);
 

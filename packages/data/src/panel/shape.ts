@@ -1,11 +1,11 @@
 // Opens a file of assets and dates, whichever way round it is laid out.
 import { InputError } from '@factorlab/core';
 import { openSource, type Input } from '../formats/open.js';
-import { stackFields } from './stack.js';
-import { findDates, findRoles, hasReturns, isRowIndex, requireDates, type Roles } from './column-roles.js';
-import type { ReadSettings, RowSettings } from '../settings.js';
 import { findColumn, place, type Opening, type Source } from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
+import type { ReadSettings, RowSettings } from '../settings.js';
+import { findDates, findRoles, hasReturns, isRowIndex, requireDates, type Roles } from './column-roles.js';
+import { stackFields } from './stack.js';
 import { readWide, type Wide } from './wide.js';
 
 /** Opens any table. One that has several fields for each asset across is shown with a row for each asset and date. */

@@ -56,8 +56,8 @@ export function stack(
   const columnOf = new Map(cells.map(({ column, id, field }) => [`${field}\n${id}`, column]));
   const [ID, DATE, FIRST_FIELD] = [0, 1, 2];
 
-  async function read(request: Request): Promise<Columns> {
-    const wanted = [...new Set([...request.numbers, ...(request.bulk ?? [])])];
+  async function read({ numbers: requested, bulk = [] }: Request): Promise<Columns> {
+    const wanted = [...new Set([...requested, ...bulk])];
     const positions = ids.map((id) =>
       wanted.map((j) => columnOf.get(`${fields[j - FIRST_FIELD]}\n${id}`) ?? -1),
     );
@@ -91,9 +91,9 @@ export function stack(
       ]),
       numbers,
       eachBlock(visit) {
-        request.bulk?.forEach((j, first) =>
-          visit({ start: 0, rows, first, columns: 1, values: numbers.get(j)!, rowStep: 1, columnStep: 0 }),
-        );
+        const values = new Float32Array(bulk.length * rows);
+        bulk.forEach((j, k) => values.set(numbers.get(j)!, k * rows));
+        visit({ start: 0, rows, values, rowStep: 1, columnStep: rows });
         return Promise.resolve();
       },
       faults: new Map(),

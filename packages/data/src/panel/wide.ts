@@ -1,14 +1,14 @@
 import { InputError, quoteNames, sum, type CrossSection } from '@factorlab/core';
+import { findColumn, nameKey, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
 import { isoDate } from '../parse/dates.js';
+import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 import { holdsPrices } from '../prices/detect.js';
 import { screenReturns } from '../prices/screen.js';
-import { stack } from './stack.js';
-import type { Reading } from './reading.js';
+import type { RowSettings } from '../settings.js';
 import { isRowIndex, type Roles } from './column-roles.js';
 import { duplicateError, readKeys, rowsByPeriod } from './keys.js';
-import type { RowSettings } from '../settings.js';
-import { findColumn, nameKey, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
-import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
+import type { Reading } from './reading.js';
+import { stack } from './stack.js';
 
 /** The columns of a wide file that are assets, in order of id, and why each of the others is not. */
 export function findAssets(source: Source, label: number) {

@@ -2,10 +2,10 @@
 import { InputError, parseOptions, quoteNames, sum, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { openSource } from '../formats/open.js';
-import { foldId } from '../panel/keys.js';
-import { limitFiles, readLimitsSettings } from '../settings.js';
 import { asCompanion, place, type Opening } from '../formats/source.js';
 import { loadTable, numericNames, type Table } from '../formats/table.js';
+import { foldId } from '../panel/keys.js';
+import { limitFiles, readLimitsSettings } from '../settings.js';
 
 /** What a spreadsheet calls a row that sums up the others. */
 export const SUMMARY = /^((grand |sub-?)?totals?|sum|mean|average)\b/i;

@@ -2,9 +2,9 @@
 import { InputError, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { openSource } from '../formats/open.js';
-import { momentFiles, readMomentsSettings } from '../settings.js';
 import { loadTable, numericNames, type Loaded } from '../formats/table.js';
 import type { UnitOptions } from '../parse/units.js';
+import { momentFiles, readMomentsSettings } from '../settings.js';
 import { checkOnce, idsOf, refusal } from './limits.js';
 
 export interface MomentOptions

@@ -1,17 +1,17 @@
 // A file of returns with a row for each draw or date, or of prices with a row for each date.
 import { closedOn, inferFrequency, InputError, parseOptions, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
-import { isDate, isoDate, readDays } from '../parse/dates.js';
-import { IMPOSSIBLE_SPIKE } from '../prices/bad-ticks.js';
-import { holdsPrices } from '../prices/detect.js';
+import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
+import { findDates, findRoles } from '../panel/column-roles.js';
 import { readPanel } from '../panel/read.js';
 import type { PanelSource } from '../panel/reading.js';
-import { findDates, findRoles } from '../panel/column-roles.js';
-import { readScenariosSettings } from '../settings.js';
 import { openStacked } from '../panel/shape.js';
-import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
-import { readReturns, unitsOf } from '../parse/units.js';
 import { findAssets } from '../panel/wide.js';
+import { isDate, isoDate, readDays } from '../parse/dates.js';
+import { readReturns, unitsOf } from '../parse/units.js';
+import { IMPOSSIBLE_SPIKE } from '../prices/bad-ticks.js';
+import { holdsPrices } from '../prices/detect.js';
+import { readScenariosSettings } from '../settings.js';
 import { refusal, SUMMARY } from './limits.js';
 import type { MomentOptions } from './moments.js';
 

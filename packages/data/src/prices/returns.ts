@@ -1,8 +1,8 @@
 // Each row's return, from a column of prices.
 import { MAX_CLOSURE_DAYS } from '@factorlab/core';
-import { isoDate } from '../parse/dates.js';
-import type { Keys } from '../panel/keys.js';
 import type { Columns, Source } from '../formats/source.js';
+import type { Keys } from '../panel/keys.js';
+import { isoDate } from '../parse/dates.js';
 import { totalReturnIndex, type Adjustments } from './adjust.js';
 import { screenPrices } from './screen.js';
 

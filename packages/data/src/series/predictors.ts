@@ -1,15 +1,15 @@
 // A series of returns, and the columns that are to predict it.
 import { DAY, inferFrequency, InputError, parseOptions } from '@factorlab/core';
 import type { z } from 'zod';
-import { futureByName } from '../panel/select-characteristics.js';
-import { refuseLeakingPredictors } from '../panel/leak-check.js';
-import { refusePrices } from '../prices/detect.js';
-import { readPredictorsSettings } from '../settings.js';
 import { place } from '../formats/source.js';
 import { numericNames, type Loaded } from '../formats/table.js';
+import { refuseLeakingPredictors } from '../panel/leak-check.js';
+import { futureByName } from '../panel/select-characteristics.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
-import { keysOf, readForecasts } from './forecasts.js';
+import { refusePrices } from '../prices/detect.js';
+import { readPredictorsSettings } from '../settings.js';
 import { goyalName, isGoyal } from '../vendors/goyal.js';
+import { keysOf, readForecasts } from './forecasts.js';
 import {
   datesOf,
   inTimeOrder,

@@ -1,12 +1,12 @@
 // One asset's prices, daily or within the day.
 import { DAY, inferFrequency, InputError, parseOptions, sum } from '@factorlab/core';
 import type { z } from 'zod';
+import { place } from '../formats/source.js';
+import { numericNames } from '../formats/table.js';
 import { findAdjustments, totalReturnIndex } from '../prices/adjust.js';
 import { findPriceColumn } from '../prices/columns.js';
 import { screenPrices } from '../prices/screen.js';
 import { readPriceSeriesSettings } from '../settings.js';
-import { place } from '../formats/source.js';
-import { numericNames } from '../formats/table.js';
 import { keysOf, readForecasts } from './forecasts.js';
 import { datesOf, readTimed, requireName, type Series, type SeriesOptions, type Timed } from './timed.js';
 

@@ -1,11 +1,11 @@
 // The rows of a table in order of time.
 import { InputError, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { findDates, requireDates } from '../panel/column-roles.js';
-import type { seriesSettings } from '../settings.js';
-import { openStacked } from '../panel/shape.js';
 import { asCompanion, findColumn, place } from '../formats/source.js';
 import { loadTable, type Loaded } from '../formats/table.js';
+import { findDates, requireDates } from '../panel/column-roles.js';
+import { openStacked } from '../panel/shape.js';
+import type { seriesSettings } from '../settings.js';
 
 export interface SeriesOptions extends z.input<typeof seriesSettings>, Job {
   /** Called with the number of rows before their times are parsed, so that a file too large can be refused early. */

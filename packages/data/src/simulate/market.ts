@@ -10,10 +10,10 @@ import {
   type CrossSection,
 } from '@factorlab/core';
 import type { z } from 'zod';
-import { JKP_FLAGS } from '../vendors/jkp.js';
-import { simulateSettings } from '../settings.js';
-import { boundedStudent } from './student-t.js';
 import { checkOutput, writePanel, type Written } from '../formats/write.js';
+import { simulateSettings } from '../settings.js';
+import { JKP_FLAGS } from '../vendors/jkp.js';
+import { boundedStudent } from './student-t.js';
 
 export interface Market {
   /** It has one date more than `months`: the last holds only returns. */

@@ -1,5 +1,4 @@
 // CRSP's stock files, in the legacy format and in CIZ, which replaced it in 2025.
-import { isGap } from '../parse/numbers.js';
 import {
   checkNumbers,
   findColumn,
@@ -10,6 +9,7 @@ import {
   type Request,
   type Source,
 } from '../formats/source.js';
+import { isGap } from '../parse/numbers.js';
 
 /** Columns that CRSP fills in later, once a stock has been renamed, has split or has gone. */
 export const CRSP_DATED_LATER = words(

@@ -2,9 +2,9 @@
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '@factorlab/core';
 import { z } from 'zod';
+import { readLines } from '../formats/csv/stream.js';
 import { openText } from '../formats/open.js';
 import { place } from '../formats/source.js';
-import { readLines } from '../formats/csv/stream.js';
 import type { SeriesOptions } from '../series/timed.js';
 
 export interface BookSnapshots {

@@ -53,7 +53,6 @@ export function openArrow(file: string, table: Table, options: Opening): Source 
           visit(
             start,
             wanted.map((j) => numbers(vectors[j].slice(start, start + CHUNK))),
-            0,
           );
         }
         return Promise.resolve();

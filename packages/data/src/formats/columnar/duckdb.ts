@@ -13,10 +13,9 @@ const SETTINGS = {
 
 export async function withDatabase<Result>(
   work: (connection: DuckDBConnection) => Promise<Result>,
-  settings: Record<string, string> = {},
 ): Promise<Result> {
   const { DuckDBInstance } = await import('@duckdb/node-api');
-  const instance = await DuckDBInstance.create(':memory:', { ...SETTINGS, ...settings });
+  const instance = await DuckDBInstance.create(':memory:', SETTINGS);
   try {
     const connection = await instance.connect();
     return await work(connection).finally(() => connection.closeSync());

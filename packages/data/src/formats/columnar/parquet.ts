@@ -1,12 +1,10 @@
-import { availableParallelism } from 'node:os';
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBDoubleVector } from '@duckdb/node-api';
 import { tableFromIPC, type Field, type Timestamp } from 'apache-arrow';
-import { eachChunk, vectorsOf, withRoomForViews } from './chunks.js';
-import { pathLiteral, withDatabase } from './duckdb.js';
 import { mayBeKey } from '../../panel/column-roles.js';
 import { damaged, type Coded, type Opening, type Source } from '../source.js';
+import { pathLiteral, withDatabase } from './duckdb.js';
 import { periodSpeller, spellDate, timeSpeller } from './timestamps.js';
-import { HEAD_ROWS, typedSource, type TypedColumn, type Visit } from './typed-source.js';
+import { CHUNK, HEAD_ROWS, typedSource, type Typed, type TypedColumn, type Visit } from './typed-source.js';
 
 interface Parquet {
   file: string;
@@ -17,14 +15,10 @@ interface Parquet {
 
 const INSTANT = 'TIMESTAMP WITH TIME ZONE';
 
-/** Four lanes are enough to keep JavaScript's one thread busy, and a short file is not worth a second. */
-const LANES = Math.min(4, availableParallelism());
-const FEW_ROWS = 20_000;
-
-export function openParquet(file: string, options: Opening): Promise<Source> {
+export async function openParquet(file: string, options: Opening): Promise<Source> {
   const path = pathLiteral(file).replace(/[*?[]/g, '[$&]');
   const table = `read_parquet(${path}, hive_partitioning = false)`;
-  return query(file, async (connection) => {
+  const typed = await withDatabase(async (connection): Promise<Typed> => {
     const empty = await connection.runAndReadAll(`FROM ${table} LIMIT 0`);
     const types = empty.columnTypes().map(String);
     const fields = await arrowFields(connection, path);
@@ -48,19 +42,17 @@ export function openParquet(file: string, options: Opening): Promise<Source> {
       ),
     );
     const parquet = { file, from, rows };
-    return typedSource(
-      {
-        file,
-        format: 'parquet',
-        rows,
-        columns,
-        head,
-        scan: (wanted, visit) => scan(parquet, wanted.map(asNumber), visit),
-        words: (column) => readWords(parquet, column),
-      },
-      options,
-    );
-  });
+    return {
+      file,
+      format: 'parquet',
+      rows,
+      columns,
+      head,
+      scan: (wanted, visit) => withDatabase((own) => scan(own, parquet, wanted.map(asNumber), visit)),
+      words: (column) => withDatabase((own) => readWords(own, parquet, column)),
+    };
+  }).catch(refuseDamaged(file));
+  return typedSource(typed, options);
 }
 
 /** Parquet has no time zones or periods. pandas, Polars and R keep them in an Arrow schema, beside the data. */
@@ -96,46 +88,52 @@ function describe(given: string, type: string, { timeZone }: Opening, field?: Fi
   return { name, numeric: /^(U?(BIG|HUGE)INT|DECIMAL\(.*\)|BOOLEAN)$/.test(type) };
 }
 
-function refuseDamaged(file: string, error: Error): never {
-  throw /(IO|Invalid( Input)?) Error|TProtocol|thrift/i.test(error.message)
-    ? damaged(file, 'Parquet', error)
-    : error;
-}
+const refuseDamaged = (file: string) => (error: unknown) => {
+  throw damaged(file, 'Parquet', error);
+};
 
-function query<Result>(file: string, work: (connection: DuckDBConnection) => Promise<Result>) {
-  return withDatabase(work).catch((error: Error) => refuseDamaged(file, error));
-}
-
-/** Lanes share the columns, so that some are decoded while `visit` works on others. */
-async function scan({ file, from, rows }: Parquet, expressions: string[], visit: Visit): Promise<void> {
-  const isLong = rows > FEW_ROWS;
-  const width = Math.ceil(expressions.length / (isLong ? LANES : 1));
-  const lanes = [...expressions.keys()]
-    .filter((first) => first % width === 0)
-    .map((first) =>
-      eachChunk(expressions.slice(first, first + width), from, (start, vectors) =>
-        visit(start, vectors, first),
-      ),
-    );
-  // No lane may outlive a failure in another.
-  const ended = Promise.allSettled(lanes);
-  await (isLong ? withRoomForViews(ended) : ended);
-  const counts = await Promise.all(lanes).catch((error: Error) => refuseDamaged(file, error));
-  if (counts.some((count) => count !== rows)) throw damaged(file, 'Parquet', `it should have ${rows} rows`);
-}
-
-function readWords({ file, from, rows }: Parquet, column: number): Promise<Coded> {
-  return query(file, async (connection) => {
-    const cell = `coalesce(c${column}::VARCHAR, '')`;
-    await connection.run(`CREATE TYPE words AS ENUM (SELECT DISTINCT ${cell} FROM ${from})`);
-    const words = await connection.runAndReadAll('SELECT unnest(enum_range(NULL::words))');
-    const result = await connection.run(`SELECT enum_code(${cell}::words)::DOUBLE FROM ${from}`);
-    const codes = new Int32Array(rows);
-    let start = 0;
-    for await (const chunk of result) {
-      codes.set(vectorsOf(chunk)[0], start);
-      start += chunk.rowCount;
+/** Streams SQL expressions of type DOUBLE. DuckDB decodes each chunk while `visit` works on the one before. */
+async function scan(
+  connection: DuckDBConnection,
+  { file, from, rows }: Parquet,
+  expressions: string[],
+  visit: Visit,
+): Promise<void> {
+  // A vector that has nulls is far slower to read than one that has NaN.
+  const filled = expressions.map((expression) => `coalesce(${expression}, 'NaN'::DOUBLE)`);
+  const result = await connection.stream(`SELECT ${filled.join()} FROM ${from}`).catch(refuseDamaged(file));
+  const buffers = expressions.map(() => new Float64Array(CHUNK));
+  let [start, next] = [0, result.fetchChunk()];
+  try {
+    for (let chunk; (chunk = await next.catch(refuseDamaged(file)))?.rowCount; start += chunk.rowCount) {
+      next = result.fetchChunk();
+      const { rowCount } = chunk;
+      for (const [j, values] of buffers.entries()) {
+        const vector = chunk.getColumnVector(j) as DuckDBDoubleVector;
+        for (let i = 0; i < rowCount; i++) values[i] = vector.getItem(i)!;
+      }
+      visit(
+        start,
+        buffers.map((values) => values.subarray(0, rowCount)),
+      );
     }
-    return { codes, values: words.getRows().map(([word]) => String(word).trim()) };
-  });
+  } finally {
+    await Promise.allSettled([next]);
+  }
+  // A stream that fails part of the way just ends.
+  if (start !== rows) throw damaged(file, 'Parquet', `it should have ${rows} rows`);
+}
+
+async function readWords(connection: DuckDBConnection, parquet: Parquet, column: number): Promise<Coded> {
+  const { file, from, rows } = parquet;
+  const cell = `coalesce(c${column}::VARCHAR, '')`;
+  await connection
+    .run(`CREATE TYPE words AS ENUM (SELECT DISTINCT ${cell} FROM ${from})`)
+    .catch(refuseDamaged(file));
+  const words = await connection.runAndReadAll('SELECT unnest(enum_range(NULL::words))');
+  const codes = new Int32Array(rows);
+  await scan(connection, parquet, [`enum_code(${cell}::words)::DOUBLE`], (start, [vector]) =>
+    codes.set(vector, start),
+  );
+  return { codes, values: words.getRows().map(([word]) => String(word).trim()) };
 }

@@ -16,8 +16,8 @@ export interface TypedColumn {
   zoneless?: boolean;
 }
 
-/** Takes rows from `start` on, of the wanted columns from position `first` on. */
-export type Visit = (start: number, vectors: Float64Array[], first: number) => void;
+/** Takes the wanted columns' rows from `start` on. The vectors last only as long as the call. */
+export type Visit = (start: number, vectors: Float64Array[]) => void;
 
 export interface Typed extends Pick<Source, 'file' | 'format'> {
   rows: number;
@@ -85,14 +85,14 @@ async function readColumns(typed: Typed, request: Request, options: Opening): Pr
     locate: (row) => `row ${row + 1}`,
   };
   if (rows === 0) return columns;
-  const scan = typed.scan(scanned, (start, vectors, first) => {
+  const keep: Visit = (start, vectors) => {
     options.signal?.throwIfAborted();
-    vectors.forEach((vector, k) => values.get(scanned[first + k])!.set(vector, start));
-  });
+    vectors.forEach((vector, k) => values.get(scanned[k])!.set(vector, start));
+  };
   const readWords = async () => {
     for (const j of texts) if (!types[j].spell) columns.texts.set(j, await typed.words(j));
   };
-  await Promise.all([scan, readWords()]);
+  await Promise.all([scanned.length > 0 && typed.scan(scanned, keep), readWords()]);
   for (const j of texts) {
     if (types[j].zoneless && needsZone(values.get(j)!)) {
       throw new InputError(
@@ -136,25 +136,20 @@ async function eachBlock(
   // Columns a power of two apart would compete for the same lines of cache.
   const columnStep = CHUNK + 8;
   const values = new Float64Array(columnStep * bulk.length);
-  let done = 0;
-  const take: Visit = (start, vectors, firstStored) => {
+  const take: Visit = (start, vectors) => {
     signal?.throwIfAborted();
     const end = Math.min(rows, start + (vectors[0]?.length ?? CHUNK));
-    // Numbers that were saved as text join the run of columns in which they stand.
-    const first = firstStored === 0 ? 0 : bulk.indexOf(stored[firstStored]);
-    const after = stored.at(firstStored + vectors.length);
-    const run = bulk.slice(first, after === undefined ? undefined : bulk.indexOf(after));
     let next = 0;
-    run.forEach((j, k) =>
+    // Numbers that were saved as text have been parsed already.
+    bulk.forEach((j, k) =>
       values.set(
         typed.columns[j].numeric ? vectors[next++] : numbers.get(j)!.subarray(start, end),
         k * columnStep,
       ),
     );
-    visit({ start, rows: end - start, first, columns: run.length, values, rowStep: 1, columnStep });
-    done += (end - start) * run.length;
-    onProgress?.({ stage: 'reading', done: Math.floor(done / bulk.length), total: rows });
+    visit({ start, rows: end - start, values, rowStep: 1, columnStep });
+    onProgress?.({ stage: 'reading', done: end, total: rows });
   };
   if (stored.length > 0) await typed.scan(stored, take);
-  else if (bulk.length > 0) for (let start = 0; start < rows; start += CHUNK) take(start, [], 0);
+  else for (let start = 0; start < rows; start += CHUNK) take(start, []);
 }

@@ -1,9 +1,9 @@
 import { InputError, type Job, type Progress } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import { findLayout, isNote, SAMPLE_ROWS, type Layout } from './sniff.js';
 import { isGap, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
-import { cellText, recordReader, type Row } from './records.js';
 import { place, SMALLER, type Columns, type Opening, type Request, type Source } from '../source.js';
+import { cellText, recordReader, type Row } from './records.js';
+import { findLayout, isNote, SAMPLE_ROWS, type Layout } from './sniff.js';
 import { readLines, type Text } from './stream.js';
 
 const BLOCK_ROWS = 1024;
@@ -157,10 +157,15 @@ async function readColumns(
     ),
     numbers: new Map(numbers.map(({ column, values }) => [column, values.all()])),
     eachBlock(visit) {
-      const shape = { first: 0, columns: bulk.length, rowStep: bulk.length, columnStep: 1 };
       blocks.forEach((values, k) => {
         const start = k * BLOCK_ROWS;
-        visit({ start, rows: Math.min(BLOCK_ROWS, lines.length - start), values, ...shape });
+        visit({
+          start,
+          rows: Math.min(BLOCK_ROWS, lines.length - start),
+          values,
+          rowStep: bulk.length,
+          columnStep: 1,
+        });
       });
       return Promise.resolve();
     },

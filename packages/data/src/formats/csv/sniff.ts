@@ -1,9 +1,9 @@
 import { InputError, quoteNames } from '@factorlab/core';
+import { twoLevelName } from '../../panel/stack.js';
 import { isFraction, isGap, parseNumber, type DecimalMark } from '../../parse/numbers.js';
 import { isPriceColumn } from '../../prices/columns.js';
-import { twoLevelName } from '../../panel/stack.js';
-import { cellText, recordReader, type Row } from './records.js';
 import { nameKey, place, type Opening } from '../source.js';
+import { cellText, recordReader, type Row } from './records.js';
 
 /** Where the table is in a text file, and how it is written. */
 export interface Layout {

@@ -5,8 +5,8 @@ import { InputError, quoteNames } from '@factorlab/core';
 import type { Sheet } from 'read-excel-file/node';
 import { quoteCell } from '../csv/escape.js';
 import { openDelimited } from '../csv/reader.js';
-import { uncalculatedCell, type Parts } from './uncached-formulas.js';
 import { damaged, findColumn, place, type Opening, type Source } from '../source.js';
+import { uncalculatedCell, type Parts } from './uncached-formulas.js';
 
 /** Opens a sheet as the CSV text that it would be saved as, so that titles, gaps and notes follow the same rules. */
 export async function openWorkbook(file: string, part: Parts, options: Opening): Promise<Source> {
