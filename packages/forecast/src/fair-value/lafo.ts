@@ -113,10 +113,12 @@ export async function networkDeviation(
   const weights = tabulate(size + hidden, (i) => (i < size ? random.normal() / Math.sqrt(lookback) : 0));
   const zeros = new Float32Array(weights.length);
   let state: Record<keyof AdamwState, ArrayLike<number>> = { weights, expAvg: zeros, expAvgSq: zeros };
+  // The scaled returns, latest first, after zeros for the rows past the end: each row of inputs is a slice of these.
+  const lagged = new Float32Array(tabulate(prices.length + length, (t) => returns[t] / unit || 0)).reverse();
   function runFrom(start: number, rates = [0, 0, 0]) {
     const x = new Float32Array(length * lookback).fill(1);
-    for (let i = 0; i < length; i++) {
-      for (let j = 0; j < first; j++) x[i * lookback + j] = (returns[start + i - j] ?? 0) / unit;
+    for (let i = 0, at = lagged.length - 1 - start; i < length; i++, at--) {
+      x.set(lagged.subarray(at, at + first), i * lookback);
     }
     const deviation = tabulate(length, (i) => base[start + i] / unit || 0);
     const fair = deviation.map((value, i) => (prices[start + i] - prices[start]) / unit - value || 0);
