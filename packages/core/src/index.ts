@@ -1,3 +1,4 @@
+export { loadMlMatrix } from '#platform';
 export * from './distribution.js';
 export * from './errors.js';
 export * from './job.js';

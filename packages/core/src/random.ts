@@ -1,4 +1,4 @@
-import { createCipheriv, createHash, type Cipher } from 'node:crypto';
+import { keyedCipher } from '#platform';
 
 const ZEROS = new Uint8Array(4096);
 
@@ -7,22 +7,19 @@ const ZEROS = new Uint8Array(4096);
  * labels, such as `new Random(seed, 'batch', step)`, and results cannot depend on threads, chunks or order.
  */
 export class Random {
-  readonly #cipher: Cipher;
+  readonly #encrypt: (block: Uint8Array) => Uint8Array;
   #words = new Uint32Array(0);
   #used = 0;
   #spareNormal: number | undefined;
 
   constructor(seed: number, ...labels: (string | number)[]) {
-    const key = createHash('sha256')
-      .update(JSON.stringify([seed, ...labels]))
-      .digest();
-    this.#cipher = createCipheriv('aes-128-ctr', key.subarray(0, 16), key.subarray(16));
+    this.#encrypt = keyedCipher(JSON.stringify([seed, ...labels]));
   }
 
   /** Uniform on the open interval (0, 1), in steps of 2^-32. */
   uniform(): number {
     if (this.#used === this.#words.length) {
-      this.#words = new Uint32Array(new Uint8Array(this.#cipher.update(ZEROS)).buffer);
+      this.#words = new Uint32Array(new Uint8Array(this.#encrypt(ZEROS)).buffer);
       this.#used = 0;
     }
     return (this.#words[this.#used++] + 0.5) / 2 ** 32;

@@ -1,8 +1,8 @@
-import { dot, transpose, axpy, matTVec } from '../linalg/blas.js';
+import { loadMlMatrix } from '#platform';
+import { dot } from '../linalg/blas.js';
 import { InputError } from '../errors.js';
 import { checkedReturns, finiteOrNull } from './series.js';
-import { ridge } from '../regression/ridge.js';
-import { standardDeviation } from '../stats/descriptive.js';
+import { standardDeviation, sum } from '../stats/descriptive.js';
 import { neweyWest, neweyWestLags } from '../stats/newey-west.js';
 
 export interface Alpha {
@@ -31,33 +31,30 @@ export function factorAlpha(
       `An alpha against ${factors.length} factors needs ${factors.length + 2} periods or more, but there are ${n}. Use fewer factors.`,
     );
   }
-  const stacked = Float64Array.from(factors.flatMap((factor) => [...checkedReturns(factor)]));
-  const regress = (target: Float64Array) => {
-    const coefficients =
-      factors.length > 0 ? ridge(transpose(stacked, factors.length), target).coefficients : stacked;
-    const residual = target.slice();
-    axpy(residual, -1, matTVec(stacked, coefficients, n));
-    return { slopes: coefficients, residual };
-  };
-
-  // By Frisch and Waugh, the intercept is the slope on the part of a constant that the factors do not explain.
-  const constant = regress(new Float64Array(n).fill(1)).residual;
-  const spread = dot(constant, constant);
-  if (spread < 1e-12 * n) {
+  const { Matrix, pseudoInverse } = loadMlMatrix();
+  // Scaling the constant like the factors keeps the numerical rank independent of their units.
+  const columns = factors.map(checkedReturns);
+  const unit = Math.max(0, ...columns.map((column) => Math.sqrt(dot(column, column) / n))) || 1;
+  const design = new Matrix([new Float64Array(n).fill(unit), ...columns]).transpose();
+  const inverse = pseudoInverse(design);
+  // The intercept is identified only if the pseudo-inverse maps the constant to itself.
+  const interceptWeights = Float64Array.from(inverse.getRow(0), (weight) => weight * unit);
+  if (Math.abs(sum(interceptWeights) - 1) > 1e-6 || n * dot(interceptWeights, interceptWeights) > 1e12) {
     throw new InputError(
       'The factors combine to a constant, so there is no alpha. Drop any constant column.',
     );
   }
-  const intercept = dot(constant, y) / spread;
-  const { slopes: coefficients, residual } = regress(y.map((value) => value - intercept));
-
-  const influence = residual.map((error, t) => (error * constant[t]) / spread);
+  const coefficients = inverse.mmul(Matrix.columnVector(y));
+  const fitted = design.mmul(coefficients).getColumn(0);
+  const residual = y.map((value, t) => value - fitted[t]);
+  const intercept = dot(interceptWeights, y);
+  const influence = residual.map((error, t) => error * interceptWeights[t]);
   const standardError = neweyWest(influence, lags);
   return {
     alpha: intercept,
     standardError,
     tStatistic: finiteOrNull(intercept / standardError),
-    betas: [...coefficients],
+    betas: coefficients.getColumn(0).slice(1),
     rSquared: finiteOrNull(1 - (standardDeviation(residual) / standardDeviation(y)) ** 2),
   };
 }

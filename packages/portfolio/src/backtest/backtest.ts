@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { yieldToEventLoop } from '#platform';
 import {
   checkPanel,
   closedOn,
@@ -100,7 +100,7 @@ export async function backtest(
   let held: Backtest['held'] = { ids: [], weights: [] };
   for (const t of formations) {
     // Lets a signal or a progress bar have its turn.
-    await setImmediate();
+    await yieldToEventLoop();
     options.signal?.throwIfAborted();
     const canTrade = panel.sections[t].members.length > 0;
     const chosen = byId(canTrade ? await weightsAt(panel, t, choose, held, settings) : held);

@@ -1,4 +1,6 @@
 import {
+  cholesky,
+  choleskySolve,
   dot,
   fromScenarios,
   gram,
@@ -15,7 +17,6 @@ import {
   type Panel,
   type CrossSection,
 } from '@factorlab/core';
-import { cholesky, solveFactored } from '../cholesky.js';
 import { tooLittleHistory, windowStart, type EstimatorOptions } from './sample-window.js';
 import { checkAssetCount } from '../problem/check-moments.js';
 import { estimatorSettings } from '../settings.js';
@@ -94,7 +95,7 @@ function regress(past: Panel, t: number): Regression | undefined {
 
   const columns = transpose(design, known.length);
   const factor = cholesky(gram(columns, width), new Float64Array(width).fill(width - 1, 1));
-  const factorReturns = solveFactored(factor, matVec(columns, returns));
+  const factorReturns = choleskySolve(factor, matVec(columns, returns));
 
   // Ridge leaves the squares of the fit and the residuals short of those of the returns. The residuals make that up.
   const fitted = matVec(design, factorReturns);

@@ -1,5 +1,13 @@
-import { dot, InputError, matVec, quoteNames, Random } from '@factorlab/core';
-import { cholesky, solveFactored, type Lower } from '../cholesky.js';
+import {
+  cholesky,
+  choleskySolve,
+  dot,
+  InputError,
+  matVec,
+  quoteNames,
+  Random,
+  type CholeskyFactor,
+} from '@factorlab/core';
 
 /** The largest error, on the scale of a correlation, that is put down to rounding. Single precision stays within it. */
 export const CORRELATION_TOLERANCE = 1e-6;
@@ -39,7 +47,11 @@ export function checkSemidefinite(
  * semidefinite, with no need to factor the rest. One random portfolio tells (Freivalds' check): once hedged, it must
  * have no covariance with any asset.
  */
-function hasZeroSchurComplement(factor: Lower, covariance: Float64Array, volatility: Float64Array): boolean {
+function hasZeroSchurComplement(
+  factor: CholeskyFactor,
+  covariance: Float64Array,
+  volatility: Float64Array,
+): boolean {
   if (normals.length < volatility.length) normals = new Random(0, 'probe').normals(volatility.length);
 
   const probe = volatility.map((value, i) => (i >= factor.size && value > 0 ? normals[i] / value : 0));
@@ -50,13 +62,13 @@ function hasZeroSchurComplement(factor: Lower, covariance: Float64Array, volatil
 }
 
 /** A portfolio of the other assets, with its minimum-variance hedge in the factored ones. */
-function hedged(factor: Lower, covariance: Float64Array, weights: Float64Array): Float64Array {
+function hedged(factor: CholeskyFactor, covariance: Float64Array, weights: Float64Array): Float64Array {
   const { size } = factor;
   const n = weights.length;
   const exposure = new Float64Array(size).map(
     (_, i) => -dot(covariance, weights, n - size, i * n + size, size),
   );
   const portfolio = weights.slice();
-  portfolio.set(solveFactored(factor, exposure));
+  portfolio.set(choleskySolve(factor, exposure));
   return portfolio;
 }

@@ -1,3 +1,4 @@
+import { importHighs } from '#platform';
 import { matVec } from '@factorlab/core';
 import type { Highs } from 'highs';
 import { weightsOf, type FeasibleSet } from './quadratic-program.js';
@@ -37,10 +38,7 @@ export const HIGHS_METHODS: Record<string, string | number>[] = [
 let loading: Promise<Highs> | undefined;
 
 function loadHighs(): Promise<Highs> {
-  // The package's types describe CommonJS, but Node loads its ES module.
-  return (loading ??= import('highs').then((module) =>
-    (module.default as unknown as () => Promise<Highs>)(),
-  ));
+  return (loading ??= importHighs().then((module) => (module.default as () => Promise<Highs>)()));
 }
 
 /**
