@@ -1,7 +1,8 @@
 // Arrow tables with the columns of the CLI's files. This is `@factorlab/core/arrow`, so that nothing else loads Arrow.
 import { DateDay, makeVector, Table, Utf8, vectorFromArray, type DataType, type Vector } from 'apache-arrow';
 import { fromScenarios, type Distribution } from './distribution.js';
-import { InputError, quoteNames } from './errors.js';
+import { checkFlat, InputError, quoteNames } from './errors.js';
+import { checkPanel } from './panel/check.js';
 import type { Panel } from './panel/panel.js';
 
 type Column = [name: string, values: Vector];
@@ -37,6 +38,7 @@ function byAsset(ids: readonly string[], matrix: Float64Array): Column[] {
  * 0 on a row that only carries a return. Returns that were read as excess are named `ret_exc`. NaN is missing. `readPanel` in `@factorlab/data` takes it back.
  */
 export function panelToArrow(panel: Panel & { source?: object }): Table {
+  checkPanel(panel);
   const { assets, dates, characteristics, sections, returns, source = {} } = panel;
   const isExcess =
     ('returns' in source && source.returns === 'excess') ||
@@ -142,11 +144,13 @@ export function weightsToArrow(
     | { ids: readonly string[]; weights: ArrayLike<number> }
     | readonly { formed: string; weights: Readonly<Record<string, number>> }[],
 ): Table {
-  if ('ids' in from)
+  if ('ids' in from) {
+    checkFlat(from.weights, 'The weights', from.ids.length);
     return tableOf([
       ['id', texts(from.ids)],
       ['weight', doubles(from.weights)],
     ]);
+  }
   return tableOf([
     ['date', days(from.flatMap(({ formed, weights }) => Object.keys(weights).map(() => formed)))],
     ['id', texts(from.flatMap(({ weights }) => Object.keys(weights)))],

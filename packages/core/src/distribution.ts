@@ -1,5 +1,5 @@
 import { dot, gram, matVec, transpose } from './linalg/blas.js';
-import { InputError } from './errors.js';
+import { checkFlat, InputError } from './errors.js';
 import { mean } from './stats/descriptive.js';
 
 /** A forecast of next period's returns. Every estimator makes one, and every optimiser takes one. */
@@ -14,6 +14,7 @@ export interface Distribution {
 
 /** The sample mean and covariance (divisor n - 1) of scenarios, given as draws x assets. */
 export function fromScenarios(ids: readonly string[], scenarios: Float64Array): Required<Distribution> {
+  checkFlat(scenarios, 'The scenarios');
   const draws = scenarios.length / ids.length;
   if (!Number.isInteger(draws) || draws < 2) {
     throw new InputError(
@@ -38,11 +39,13 @@ export function portfolioMoments(
   { ids, mean, covariance }: Distribution,
   weights: Float64Array | Readonly<Record<string, number>>,
 ): { mean: number; variance: number } {
-  const w =
-    weights instanceof Float64Array
-      ? weights
-      : Float64Array.from(ids, (id) => (Object.hasOwn(weights, id) ? weights[id] : 0));
-  if (w.length !== ids.length)
-    throw new InputError(`There are ${w.length} weights for ${ids.length} assets.`);
+  const given = weights as Readonly<Record<string, number>>;
+  const isOrdered = Array.isArray(weights) || ArrayBuffer.isView(weights);
+  if (isOrdered) checkFlat(weights as Float64Array, 'The weights', ids.length);
+  checkFlat(mean, 'The means', ids.length);
+  checkFlat(covariance, 'The covariance', ids.length ** 2);
+  const w = Float64Array.from(ids, (id, i) =>
+    isOrdered ? given[i] : Object.hasOwn(given, id) ? given[id] : 0,
+  );
   return { mean: dot(w, mean), variance: dot(w, matVec(covariance, w)) };
 }

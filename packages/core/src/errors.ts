@@ -26,10 +26,17 @@ export function describeValue(value: unknown): string {
   return `${type}(${String(value.length)})${isNested ? ' of arrays' : ''}`;
 }
 
-/** Refuses what is not a flat array or typed array, of `length` entries if that is given. It reads only the first. */
+/** Refuses what is not a flat matrix with `length` entries along one side. */
+export function checkMatrix(matrix: ArrayLike<number>, name: string, length: number): void {
+  checkFlat(matrix, name);
+  if (matrix.length % length > 0)
+    throw new InputError(`${name} must have a multiple of ${length} numbers, but got ${matrix.length}.`);
+}
+
+/** Refuses what is not a flat array, of `length` entries if that is given. It reads only the first. */
 export function checkFlat(values: ArrayLike<unknown> | undefined, name: string, length?: number): void {
   const isFlat =
-    (Array.isArray(values) || ArrayBuffer.isView(values)) && !(values[0] && typeof values[0] === 'object');
+    typeof values === 'object' && values?.length >= 0 && !(values[0] && typeof values[0] === 'object');
   if (isFlat && (length === undefined || values.length === length)) return;
   throw new InputError(
     `${name} must be one flat array of ${length === undefined ? '' : `${length} `}numbers, but got ${describeValue(values)}.`,

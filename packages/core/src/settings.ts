@@ -6,7 +6,9 @@ import { InputError } from './errors.js';
 export function parseSettings<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const result = schema.safeParse(given, { reportInput: true });
   if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message, input }) => {
+  // A table of the wrong shape has an issue for every entry, and the first says enough.
+  const issues = result.error.issues.filter(({ path }, i, all) => i === 0 || path[0] !== all[i - 1].path[0]);
+  const problems = issues.map(({ path, message, input }) => {
     if (path.length === 0) return message;
     const received = typeof input === 'number' ? String(input) : JSON.stringify(input);
     return `\`${String(path[0])}\`: ${message}${input === undefined ? '' : ` (got ${received})`}`;
@@ -77,4 +79,14 @@ export const panelFromRowsSettings = z.object({
   size: z.string().optional().describe('Key of the market value (default: size, if the rows have it)'),
   characteristics: z.array(z.string()).optional().describe('Keys to keep (default: all others with numbers)'),
   periodsPerYear: periodsPerYearSchema,
+});
+
+export const compareSharpeSettings = z.object({
+  resamples: z.int().min(99).default(1999).describe('Number of bootstrap samples'),
+  blockLength: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("Periods in a block. Default: the series' length to the 1/3"),
+  seed: seedSchema,
 });

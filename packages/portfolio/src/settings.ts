@@ -1,5 +1,6 @@
-import { basisPointsSchema, periodSchema } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, suggestName } from '@factorlab/core';
 import { z } from 'zod';
+import type { Weights } from './problem/weights.js';
 
 const cost = basisPointsSchema.default(0);
 
@@ -32,6 +33,13 @@ export const frontierSettings = z.object({
   points: z.int().min(2).max(10_000).default(20).describe('Number of portfolios on the frontier'),
 });
 
+export const solverSettings = z.object({
+  solver: z
+    .enum(['active-set', 'quadprog'])
+    .default('active-set')
+    .describe('Solver of the variance objectives. Both are held to the same duality gap'),
+});
+
 export const optimiserSettings = z.object({
   objective: z
     .enum(['mean-variance', 'min-variance', 'max-sharpe', 'mean-cvar', 'min-cvar'])
@@ -39,6 +47,7 @@ export const optimiserSettings = z.object({
     .describe('What to optimise'),
   ...meanVarianceSettings.shape,
   ...cvarSettings.shape,
+  ...solverSettings.shape,
   ...constraintSettings.shape,
 });
 
@@ -70,6 +79,65 @@ export const backtestSettings = z.object({
     .describe('What a held asset earns when it has no return'),
   ...costSettings.shape,
 });
+
+const limitShape = {
+  /** What an error message calls it. */
+  name: z.string().optional(),
+  ids: z.array(z.string()).readonly(),
+  min: z.number().optional(),
+  max: z.number().optional(),
+};
+const limit = z.strictObject(limitShape, {
+  error: (issue) =>
+    issue.code === 'unrecognized_keys'
+      ? `There is no option "${issue.keys[0]}".${suggestName(issue.keys[0], Object.keys(limitShape))}`
+      : undefined,
+});
+
+const limits = {
+  /** Limits on each of the named assets, in place of `minWeight` and `maxWeight`. */
+  bounds: z.array(limit).readonly().default([]),
+  /** Limits on the total weight of the named assets. Groups may overlap. */
+  groups: z.array(limit).readonly().default([]),
+};
+
+export const problemSettings = constraintSettings.extend({
+  ...limits,
+  /** The portfolio before trading; all cash by default. An asset that is held but not on offer is sold. */
+  held: z.custom<Weights>().default({ ids: [], weights: [] }),
+});
+
+const quadratic = problemSettings.extend(solverSettings.shape);
+
+/** A strategy's costs have no default, because they are the backtest's unless it is given its own. */
+const strategy = optimiserSettings.extend({
+  ...limits,
+  buyCost: basisPointsSchema.optional(),
+  sellCost: basisPointsSchema.optional(),
+});
+
+/** All that each function takes, for `pickSettings`. */
+export const optionSchemas = {
+  meanVariance: quadratic.extend(meanVarianceSettings.shape),
+  minVariance: quadratic,
+  maxSharpe: quadratic,
+  efficientFrontier: quadratic.extend(frontierSettings.shape),
+  meanCvar: problemSettings.extend(cvarSettings.shape),
+  minCvar: problemSettings.extend({ cvarLevel: cvarSettings.shape.cvarLevel }),
+  optimise: optimiserSettings.extend(problemSettings.shape),
+  shrinkage: estimatorSettings.pick({ intensity: true }),
+  exponential: estimatorSettings.pick({ halfLife: true }),
+  recentReturns: estimatorSettings,
+  estimators: estimatorSettings,
+  optimised: strategy,
+  baselines: strategy.extend(estimatorSettings.shape),
+  backtest: backtestSettings,
+  formationDates: backtestSettings,
+  latestWeights: costSettings,
+};
+
+export type OptionsOf<Name extends keyof typeof optionSchemas> = z.input<(typeof optionSchemas)[Name]>;
+export type SettingsOf<Name extends keyof typeof optionSchemas> = z.output<(typeof optionSchemas)[Name]>;
 
 export const estimatorNames = [
   'empirical',

@@ -87,9 +87,9 @@ describe('accounting', () => {
 
 describe.each(Object.keys(baselines))('%s', (name) => {
   const panel = characteristicPanel(1, 20, 48);
-  const options = { from: '2000-06', window: 24, ...costs };
-  const run = async (data, more = {}) =>
-    (await backtest(data, baselines[name]({ ...options, ...more }), options)).periods;
+  const options = { from: '2000-06', ...costs };
+  const strategy = (more = {}) => baselines[name]({ window: 24, ...more });
+  const run = async (data, more = {}) => (await backtest(data, strategy(more), options)).periods;
 
   test('is invested and long-only while assets come and go, even with a window longer than the history', async () => {
     const periods = await run(panel, { window: 600 });
@@ -119,8 +119,8 @@ describe.each(Object.keys(baselines))('%s', (name) => {
   });
 
   test('gives as its latest weights those that a longer backtest forms on that date', async () => {
-    const { held } = await backtest(knownAt(panel, 30), baselines[name](options), options);
-    const { date, ids, weights } = await latestWeights(knownAt(panel, 30), baselines[name](options), held);
+    const { held } = await backtest(knownAt(panel, 30), strategy(), options);
+    const { date, ids, weights } = await latestWeights(knownAt(panel, 30), strategy(), held, costs);
     const nonZero = ids.map((id, i) => [id, weights[i]]).filter(([, weight]) => weight !== 0);
     expect((await run(panel))[26]).toMatchObject({ formed: date, weights: Object.fromEntries(nonZero) });
   });

@@ -3,9 +3,12 @@ import { Random, sum } from '@factorlab/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { backtest, baselines, meanVariance, panelOfReturns, recentReturns, summarise } from '../src/index.js';
-import { nearestPortfolio } from '../src/objectives/projection.js';
-import { baselineNames } from '../src/settings.js';
+import { nearestPortfolio as project } from '../src/objectives/projection.js';
+import { baselineNames, optionSchemas } from '../src/settings.js';
 import { characteristicPanel, smallPanel } from './panels.js';
+
+const nearestPortfolio = (target: Parameters<typeof project>[0], limits: object) =>
+  project(target, optionSchemas.minVariance.parse(limits));
 
 describe('the nearest portfolio', () => {
   const target = { ids: ['A', 'B', 'C', 'D'], weights: [0.7, 0.2, 0.1, 0] };

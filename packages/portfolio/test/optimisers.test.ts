@@ -15,6 +15,7 @@ import {
   sampleMoments,
 } from '../src/index.js';
 import { checkMoments } from '../src/problem/check-moments.js';
+import { problemSettings } from '../src/settings.js';
 import { farthest, marketScenarios, names } from './problems.js';
 
 const pair = { ids: ['A', 'B'], mean: [0.02, 0.01], covariance: [0.04, 0.006, 0.006, 0.01] };
@@ -222,7 +223,7 @@ describe('wrong inputs', () => {
 
 test('the certificate withholds an answer that is a little off, whatever prices come with it', () => {
   const moments = checkMoments(pair);
-  const { feasibleSet, linearTerm } = buildProblem(moments.ids, moments.mean, {});
+  const { feasibleSet, linearTerm } = buildProblem(moments.ids, moments.mean, problemSettings.parse({}));
   const check = (a: number, b: number, price: number) =>
     certify(feasibleSet, { ...moments, linearTerm, gamma: 2 }, Float64Array.of(a, b), Float64Array.of(price));
   const best = 0.009 / 0.038;

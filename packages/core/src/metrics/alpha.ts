@@ -1,6 +1,6 @@
 import { loadMlMatrix } from '#platform';
 import { dot } from '../linalg/blas.js';
-import { InputError } from '../errors.js';
+import { checkFlat, InputError } from '../errors.js';
 import { checkedReturns, finiteOrNull } from './series.js';
 import { standardDeviation, sum } from '../stats/descriptive.js';
 import { neweyWest, neweyWestLags } from '../stats/newey-west.js';
@@ -23,9 +23,9 @@ export function factorAlpha(
 ): Alpha {
   const y = checkedReturns(returns);
   const n = y.length;
-  if (factors.some((factor) => factor.length !== n)) {
-    throw new InputError(`Every factor must have a return for each of the ${n} periods.`);
-  }
+  factors.forEach((factor, k) =>
+    checkFlat(factor, `Factor ${k + 1}, with a return for each of the ${n} periods,`, n),
+  );
   if (n < factors.length + 2) {
     throw new InputError(
       `An alpha against ${factors.length} factors needs ${factors.length + 2} periods or more, but there are ${n}. Use fewer factors.`,

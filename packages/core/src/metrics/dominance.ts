@@ -1,5 +1,4 @@
-import { InputError } from '../errors.js';
-import { checkedReturns } from './series.js';
+import { checkedPair, checkedReturns } from './series.js';
 import { expectedShortfall } from './tail.js';
 
 /** Each is a share from 0 to 1, and 1 means that the first series dominates the second in that sense. */
@@ -24,12 +23,7 @@ function cumulativeSum(values: Float64Array): Float64Array {
 
 /** How nearly one series of returns dominates another, earned on the same dates. */
 export function dominance(first: ArrayLike<number>, second: ArrayLike<number>): Dominance {
-  if (first.length !== second.length) {
-    throw new InputError(
-      `The two series must cover the same dates, but have ${first.length} and ${second.length} returns.`,
-    );
-  }
-  const [a, b] = [checkedReturns(first), checkedReturns(second)];
+  const [a, b] = checkedPair(first, second);
   const [sortedA, sortedB] = [a.toSorted(), b.toSorted()];
   return {
     pathwise: shareAtLeast(a, b),
@@ -40,8 +34,6 @@ export function dominance(first: ArrayLike<number>, second: ArrayLike<number>): 
 
 /** The mean of the returns above their quantile at `level`: the mirror image of expected shortfall. */
 export function upperTailMean(returns: ArrayLike<number>, level = 0.95): number {
-  return expectedShortfall(
-    Float64Array.from(returns, (value) => -value),
-    level,
-  );
+  const losses = checkedReturns(returns).map((value) => -value);
+  return expectedShortfall(losses, level);
 }

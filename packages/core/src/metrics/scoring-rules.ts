@@ -1,4 +1,5 @@
 // How well scenarios forecast an outcome. Energy and variogram scores are proper: the true distribution scores lowest.
+import { checkMatrix } from '../errors.js';
 import { transpose } from '../linalg/blas.js';
 import { mean, quantile } from '../stats/descriptive.js';
 
@@ -43,6 +44,7 @@ function meanRootDifference(a: Float64Array, b: Float64Array): number {
 
 /** Scores scenarios (draws x assets) against what happened. Assets whose outcome is NaN are left out; if all are, so is the score. */
 export function scoreScenarios(scenarios: Float64Array, outcome: Float64Array): ForecastScores | undefined {
+  checkMatrix(scenarios, 'The scenarios', outcome.length);
   const known = [...outcome.keys()].filter((i) => Number.isFinite(outcome[i]));
   if (known.length === 0) return undefined;
   const draws = scenarios.length / outcome.length;

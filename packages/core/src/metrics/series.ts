@@ -1,8 +1,9 @@
-import { InputError } from '../errors.js';
+import { checkFlat, InputError } from '../errors.js';
 import { mean, standardDeviation } from '../stats/descriptive.js';
 
 /** A copy of the returns, which must be one or more finite numbers. */
 export function checkedReturns(returns: ArrayLike<number>): Float64Array {
+  checkFlat(returns, 'Returns');
   if (returns.length === 0) throw new InputError('There are no returns to measure.');
   return Float64Array.from(returns, (value, t) => {
     if (Number.isFinite(value)) return value;
@@ -10,6 +11,15 @@ export function checkedReturns(returns: ArrayLike<number>): Float64Array {
       `Return ${t + 1} of ${returns.length} is ${value}. Leave out periods with no return.`,
     );
   });
+}
+
+/** Copies of two series that cover the same dates. */
+export function checkedPair(first: ArrayLike<number>, second: ArrayLike<number>): Float64Array[] {
+  const [a, b] = [checkedReturns(first), checkedReturns(second)];
+  if (a.length === b.length) return [a, b];
+  throw new InputError(
+    `The two series must cover the same dates, but have ${a.length} and ${b.length} returns.`,
+  );
 }
 
 export function checkPeriodsPerYear(periodsPerYear: number): void {

@@ -1,4 +1,5 @@
 import { InputError } from '../errors.js';
+import { checkPanel } from './check.js';
 import { selectRows, type Panel, type CrossSection } from './panel.js';
 
 /** A section's rows from the largest asset to the smallest. Unknown sizes come last, and ties go by id. */
@@ -11,6 +12,7 @@ export function rowsBySize({ members, size }: CrossSection): number[] {
 
 /** Keeps the `count` largest assets on each date, by their size on that date. Later returns play no part. */
 export function largestAssets(panel: Panel, count: number): Panel {
+  checkPanel(panel);
   const sections = panel.sections.map((section, t) => {
     if (section.members.length <= count) return section;
     if (!section.size || section.size.every(Number.isNaN)) {

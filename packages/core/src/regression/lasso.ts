@@ -1,3 +1,4 @@
+import { checkMatrix } from '../errors.js';
 import { dot, gram, matVec, axpy, matTVec } from '../linalg/blas.js';
 import { choleskySolver } from '../linalg/cholesky.js';
 import { largestEntries } from '../linalg/top-k.js';
@@ -23,6 +24,7 @@ interface Term {
  */
 export function lasso(regressors: Float64Array, y: Float64Array, penalty: number): SparseVector {
   const n = y.length;
+  checkMatrix(regressors, 'The regressors', n);
   const residual = y.slice();
   const active: Term[] = [];
   const signed = ({ index, sign }: Term) => regressors.slice(index * n, (index + 1) * n).map((x) => sign * x);

@@ -1,3 +1,4 @@
+import { checkMatrix } from '../errors.js';
 import { dot, matVec, matTVec } from '../linalg/blas.js';
 import { pivotedGramSchmidt } from '../linalg/gram-schmidt.js';
 
@@ -13,6 +14,7 @@ export interface LeastSquares {
  * never formed. A direction shorter than `tolerance` times the longest row counts as rounding error.
  */
 export function ridge(x: Float64Array, y: Float64Array, penalty = 0, tolerance = 1e-12): LeastSquares {
+  checkMatrix(x, 'The regressors', y.length);
   const columns = x.length / y.length;
   const { basis, pivots } = pivotedGramSchmidt(x, y.length, tolerance);
   const rank = pivots.length;

@@ -1,3 +1,5 @@
+import { checkFlat } from '../errors.js';
+
 export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let i = 0; i < values.length; i++) total += values[i];
@@ -18,6 +20,7 @@ export function standardDeviation(values: ArrayLike<number>): number {
 
 /** Pearson's correlation. */
 export function correlation(x: ArrayLike<number>, y: ArrayLike<number>): number {
+  checkFlat(y, 'The second series', x.length);
   const [meanX, meanY] = [mean(x), mean(y)];
   let products = 0;
   for (let i = 0; i < x.length; i++) products += (x[i] - meanX) * (y[i] - meanY);

@@ -1,21 +1,10 @@
-import { z } from 'zod';
-import { InputError } from '../errors.js';
+import type { z } from 'zod';
 import { Random } from '../random.js';
-import { parseOptions, seedSchema } from '../settings.js';
+import { compareSharpeSettings, parseOptions } from '../settings.js';
 import { mean, quantile } from './descriptive.js';
-import { checkedReturns, checkPeriodsPerYear, finiteOrNull, sharpeInfluence } from '../metrics/series.js';
+import { checkedPair, checkPeriodsPerYear, finiteOrNull, sharpeInfluence } from '../metrics/series.js';
 
-const comparisonSettings = z.object({
-  resamples: z.int().min(99).default(1999).describe('Number of bootstrap samples'),
-  blockLength: z
-    .int()
-    .min(1)
-    .optional()
-    .describe("Periods in a block. Default: the series' length to the 1/3"),
-  seed: seedSchema,
-});
-
-export type SharpeComparisonOptions = z.input<typeof comparisonSettings>;
+export type SharpeComparisonOptions = z.input<typeof compareSharpeSettings>;
 
 /** All annualised. A field is `null` where a series is constant, or too short to resample. */
 export interface SharpeComparison {
@@ -57,15 +46,10 @@ export function compareSharpe(
   periodsPerYear: number,
   options: SharpeComparisonOptions = {},
 ): SharpeComparison {
-  const settings = parseOptions(comparisonSettings, options);
+  const settings = parseOptions(compareSharpeSettings, options);
   checkPeriodsPerYear(periodsPerYear);
-  const [a, b] = [checkedReturns(first), checkedReturns(second)];
+  const [a, b] = checkedPair(first, second);
   const periods = a.length;
-  if (b.length !== periods) {
-    throw new InputError(
-      `The two series must cover the same dates, but have ${periods} and ${b.length} returns.`,
-    );
-  }
   const blockLength = settings.blockLength ?? Math.round(Math.cbrt(periods));
   const scale = Math.sqrt(periodsPerYear);
   const observed = sharpeDifference(a, b, blockLength, 1);

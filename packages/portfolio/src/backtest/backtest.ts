@@ -12,7 +12,6 @@ import {
   mean,
   memberIds,
   parseOptions,
-  parseSettings,
   performance,
   precedingDate,
   quoteNames,
@@ -23,9 +22,8 @@ import {
   type Panel,
   type Performance,
 } from '@factorlab/core';
-import type { z } from 'zod';
 import { leaveClosed } from './closures.js';
-import { backtestSettings, costSettings } from '../settings.js';
+import { backtestSettings, costSettings, type OptionsOf } from '../settings.js';
 import { byId, checkByAsset, effectiveHoldings, trade, type Weights } from '../problem/weights.js';
 
 /**
@@ -45,7 +43,7 @@ export interface NamedStrategy {
 
 type StrategyFunction = NamedStrategy['weights'];
 
-export type BacktestOptions = z.input<typeof backtestSettings> & Job;
+export type BacktestOptions = OptionsOf<'backtest'> & Job;
 
 export interface Period {
   /** The date on which the weights were chosen. */
@@ -89,7 +87,7 @@ export async function backtest(
   strategy: StrategyFunction | NamedStrategy,
   options: BacktestOptions = {},
 ): Promise<Backtest> {
-  const settings = parseSettings(backtestSettings, options);
+  const settings = parseOptions(backtestSettings, options);
   checkPanel(given);
   const choose = asFunction(strategy);
   const isBare = given.characteristics.length === 0 && !given.sections.some(({ size }) => size);
@@ -139,10 +137,11 @@ export async function latestWeights(
   panel: Panel,
   strategy: StrategyFunction | NamedStrategy,
   held: Weights = { ids: [], weights: [] },
-  options: z.input<typeof costSettings> = {},
+  options: OptionsOf<'latestWeights'> = {},
 ): Promise<Weights & { date: string }> {
   const costs = parseOptions(costSettings, options);
   checkPanel(panel);
+  checkByAsset(held?.ids, held?.weights, 'holdings');
   const t = latestSection(panel);
   if (t < 0) throw new InputError('The panel has no date with an asset to hold.');
   const { ids, weights } = await weightsAt(panel, t, asFunction(strategy), held, costs);
@@ -166,6 +165,7 @@ export function summarise({ frequency, periods }: Backtest): BacktestSummary {
  * bought. Nothing is known on that date, so it serves only a strategy that needs no history, size or characteristic.
  */
 export function withOpeningDate(panel: Panel, from?: string): Panel {
+  checkPanel(panel);
   const { dates, sections, returns, characteristics } = panel;
   if (from === undefined || comparePeriod(dates[0], from) < 0 || returns[0].every(Number.isNaN)) return panel;
   const members = Int32Array.from(returns[0].keys()).filter(
@@ -181,7 +181,9 @@ export function withOpeningDate(panel: Panel, from?: string): Panel {
 }
 
 /** The positions of the dates on which portfolios are formed: from the first with members to the last with an outcome. */
-export function formationDates(panel: Panel, { from, to }: { from?: string; to?: string }): number[] {
+export function formationDates(panel: Panel, options: OptionsOf<'formationDates'> = {}): number[] {
+  const { from, to } = parseOptions(backtestSettings, options);
+  checkPanel(panel);
   const { dates, sections, returns } = panel;
   const end = Math.min(
     latestSection(panel) + 1,
@@ -220,7 +222,7 @@ async function weightsAt(
     const past = knownAt(panel, t);
     const copy = { ids: [...held.ids], weights: Array.from(held.weights) };
     const chosen = await strategy(past, copy, { buyCost, sellCost });
-    checkByAsset(chosen.ids, chosen.weights, "strategy's weights");
+    checkByAsset(chosen?.ids, chosen?.weights, "strategy's weights");
     const members = new Set(memberIds(panel, t));
     const outside = [...byId(chosen).keys()].filter((id) => !members.has(id));
     if (outside.length > 0) {

@@ -1,8 +1,8 @@
 // An asset whose market is closed cannot be traded, so its weight stays as it has drifted.
 import { closedOn, InputError, sum, type Panel } from '@factorlab/core';
-import { buildProblem, type Constraints } from '../problem/problem.js';
-import { linearObjective } from '../solvers/quadratic-program.js';
-import { solveActiveSet } from '../solvers/active-set/active-set.js';
+import type { Limits } from '../problem/bounds.js';
+import { buildProblem } from '../problem/problem.js';
+import { feasiblePoint } from '../solvers/active-set/active-set.js';
 import { byId, type Weights } from '../problem/weights.js';
 
 /** The weight at which each closed member of the last section stays. A first purchase waits for its markets to open. */
@@ -28,10 +28,9 @@ export function leaveClosed(past: Panel, held: Weights, chosen: Weights): Weight
   return { ids: [...weights.keys()], weights: [...weights.values()] };
 }
 
-function isFeasible(ids: readonly string[], mean: Float64Array, constraints: Constraints): boolean {
+function isFeasible(ids: readonly string[], mean: Float64Array, constraints: Limits): boolean {
   try {
-    const { feasibleSet } = buildProblem(ids, mean, constraints);
-    solveActiveSet(feasibleSet, linearObjective(new Float64Array(feasibleSet.asset.length), ids.length));
+    feasiblePoint(buildProblem(ids, mean, constraints).feasibleSet, new Float64Array(ids.length));
     return true;
   } catch (error) {
     if (error instanceof InputError) return false;
@@ -40,7 +39,7 @@ function isFeasible(ids: readonly string[], mean: Float64Array, constraints: Con
 }
 
 /** The constraints with the closed assets pinned. If the open ones alone cannot meet the limits, nothing is traded. */
-export function pinClosed<Given extends Constraints & { held: Weights }>(
+export function pinClosed<Given extends Limits>(
   past: Panel,
   { ids, mean }: { ids: readonly string[]; mean: Float64Array },
   constraints: Given,
@@ -52,7 +51,7 @@ export function pinClosed<Given extends Constraints & { held: Weights }>(
   const choices = [
     {
       ...constraints,
-      bounds: [...(constraints.bounds ?? []), ...pins.filter(({ ids: [id] }) => frozen.has(id))],
+      bounds: [...constraints.bounds, ...pins.filter(({ ids: [id] }) => frozen.has(id))],
     },
     { ...constraints, bounds: pins, groups: [], targetReturn: undefined },
   ];

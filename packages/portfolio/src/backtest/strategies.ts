@@ -1,8 +1,10 @@
 import {
+  checkPanel,
   describeValue,
   InputError,
   memberIds,
-  parseSettings,
+  parseOptions,
+  pickSettings,
   quoteNames,
   sum,
   type Distribution,
@@ -12,11 +14,16 @@ import type { Strategy, StrategyContext } from './backtest.js';
 import { leaveClosed, pinClosed } from './closures.js';
 import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from '../estimators/moments.js';
 import { factorModel } from '../estimators/factor-model.js';
-import { recentReturns, type EstimatorOptions } from '../estimators/sample-window.js';
-import { limitSettings } from '../problem/bounds.js';
+import { recentReturns, type EstimatorOptions, type Sample } from '../estimators/sample-window.js';
 import { nearestPortfolio } from '../objectives/projection.js';
-import { optimise, type OptimiserOptions } from '../objectives/optimise.js';
-import { optimiserSettings, type baselineNames, type estimatorNames } from '../settings.js';
+import { checkSolver, optimise } from '../objectives/optimise.js';
+import {
+  optionSchemas,
+  type OptionsOf,
+  type SettingsOf,
+  type baselineNames,
+  type estimatorNames,
+} from '../settings.js';
 import { byId, type Weights } from '../problem/weights.js';
 
 /** Forecasts next period's returns for some or all members of the last section of `past`. */
@@ -27,8 +34,8 @@ export interface NamedEstimator {
   estimate: Estimator;
 }
 
-export type StrategyOptions = Omit<OptimiserOptions, 'held'>;
-export type BaselineOptions = EstimatorOptions & StrategyOptions;
+export type StrategyOptions = OptionsOf<'optimised'>;
+export type BaselineOptions = OptionsOf<'baselines'>;
 export type EstimatorName = (typeof estimatorNames)[number];
 export type BaselineName = (typeof baselineNames)[number];
 
@@ -37,7 +44,8 @@ export type BaselineName = (typeof baselineNames)[number];
  * says otherwise. A cost that `options` leave out is the backtest's. `maxTurnover` spares the first purchase.
  */
 export function optimised(estimator: Estimator | NamedEstimator, options: StrategyOptions = {}): Strategy {
-  parseSettings(optimiserSettings, options);
+  const settings = parseOptions(optionSchemas.optimised, options);
+  checkSolver(settings);
   const estimate = typeof estimator === 'function' ? estimator : estimator?.estimate?.bind?.(estimator);
   if (!estimate) {
     throw new InputError(
@@ -45,8 +53,9 @@ export function optimised(estimator: Estimator | NamedEstimator, options: Strate
     );
   }
   return async (past, held, context) => {
+    checkPanel(past, 1);
     const distribution = await estimate(past);
-    return optimise(distribution, constraintsOn(past, held, distribution, options, context));
+    return optimise(distribution, constraintsOn(past, held, distribution, settings, context));
   };
 }
 
@@ -55,19 +64,19 @@ function constraintsOn(
   past: Panel,
   held: Weights,
   offer: Pick<Distribution, 'ids' | 'mean'>,
-  options: StrategyOptions,
+  options: SettingsOf<'optimised'>,
   context?: StrategyContext,
 ) {
   // A limit applies to those of its assets that are on offer. An id that the panel never has is left to be refused.
   const absent = new Set(past.assets);
   for (const id of offer.ids) absent.delete(id);
-  const onOffer = (limits: StrategyOptions['groups']) =>
-    limits?.map((limit) => ({ ...limit, ids: limit.ids.filter((id) => !absent.has(id)) }));
+  const onOffer = (limits: typeof options.groups) =>
+    limits.map((limit) => ({ ...limit, ids: limit.ids.filter((id) => !absent.has(id)) }));
   return pinClosed(past, offer, {
     ...options,
     held,
-    buyCost: options.buyCost ?? context?.buyCost,
-    sellCost: options.sellCost ?? context?.sellCost,
+    buyCost: options.buyCost ?? context?.buyCost ?? 0,
+    sellCost: options.sellCost ?? context?.sellCost ?? 0,
     bounds: onOffer(options.bounds),
     groups: onOffer(options.groups),
     maxTurnover: held.ids.length > 0 ? options.maxTurnover : undefined,
@@ -76,33 +85,33 @@ function constraintsOn(
 
 /** The strategy that holds the portfolio nearest to a rule's that meets the limits. `targetReturn` is judged by sample means. */
 function nearest(rule: (past: Panel) => Weights, options: BaselineOptions = {}): Strategy {
-  const { minWeight, maxWeight, maxTurnover, targetReturn, bounds, groups } = parseSettings(
-    limitSettings,
-    options,
-  );
+  const settings = parseOptions(optionSchemas.baselines, options);
+  checkSolver(settings);
+  const { minWeight, maxWeight, maxTurnover, targetReturn, bounds, groups } = settings;
   const hasLimits =
     minWeight > 0 ||
     bounds.length + groups.length > 0 ||
     (maxWeight ?? maxTurnover ?? targetReturn) !== undefined;
   return (past, held, context) => {
+    checkPanel(past, 1);
     if (!hasLimits) return rule(past);
     const target = leaveClosed(past, held, rule(past));
     const { ids, mean } =
       targetReturn === undefined
         ? { ids: target.ids, mean: new Float64Array(target.ids.length) }
-        : sampleMoments(recentReturns(past, options));
+        : sampleMoments(recentReturns(past, pickSettings(optionSchemas.recentReturns, settings)));
     const wanted = byId(target);
     const total = sum(ids.map((id) => wanted.get(id) ?? 0));
     const weights = ids.map((id) => (wanted.get(id) ?? 0) / total);
     return nearestPortfolio(
       { ids, weights },
-      constraintsOn(past, held, { ids, mean }, options, context),
+      constraintsOn(past, held, { ids, mean }, settings, context),
       mean,
     );
   };
 }
 
-export function equalWeight(past: Panel): Weights {
+function equalWeight(past: Panel): Weights {
   const ids = memberIds(past, past.dates.length - 1);
   return { ids, weights: ids.map(() => 1 / ids.length) };
 }
@@ -123,20 +132,30 @@ function valueWeight(past: Panel): Weights {
   return { ids, weights: sizes.map((size) => size / total) };
 }
 
-export const estimators: Record<
-  EstimatorName,
-  (options?: EstimatorOptions) => (past: Panel) => Distribution
-> = {
-  empirical: (options) => (past) => sampleMoments(recentReturns(past, options)),
-  shrinkage: (options) => (past) => shrinkage(recentReturns(past, options), options),
-  'ledoit-wolf': (options) => (past) => ledoitWolf(recentReturns(past, options)),
-  'james-stein': (options) => (past) => jamesStein(recentReturns(past, options)),
-  exponential: (options) => (past) => exponential(recentReturns(past, options), options),
+/** The estimator that applies `moments` to the window of returns. */
+function windowed(moments: (sample: Sample, settings: SettingsOf<'estimators'>) => Distribution) {
+  return (options: EstimatorOptions = {}) => {
+    const settings = parseOptions(optionSchemas.estimators, options);
+    return (past: Panel) => moments(recentReturns(past, settings), settings);
+  };
+}
+
+export const estimators: Record<EstimatorName, ReturnType<typeof windowed>> = {
+  empirical: windowed(sampleMoments),
+  shrinkage: windowed((sample, { intensity }) => shrinkage(sample, { intensity })),
+  'ledoit-wolf': windowed(ledoitWolf),
+  'james-stein': windowed(jamesStein),
+  exponential: windowed((sample, { halfLife }) => exponential(sample, { halfLife })),
   'factor-model': factorModel,
 };
 
-const optimising = (name: EstimatorName) => (options?: BaselineOptions) =>
-  optimised(estimators[name](options), options);
+function optimising(name: EstimatorName) {
+  return (options: BaselineOptions = {}) => {
+    const settings = parseOptions(optionSchemas.baselines, options);
+    const estimator = estimators[name](pickSettings(optionSchemas.estimators, settings));
+    return optimised(estimator, pickSettings(optionSchemas.optimised, settings));
+  };
+}
 
 /** The built-in strategies. Equal and value weights move as little as the limits allow; the others optimise an estimator. */
 export const baselines: Record<BaselineName, (options?: BaselineOptions) => Strategy> = {

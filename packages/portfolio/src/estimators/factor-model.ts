@@ -1,4 +1,5 @@
 import {
+  checkPanel,
   cholesky,
   choleskySolve,
   dot,
@@ -9,7 +10,7 @@ import {
   memberIds,
   matVec,
   nextReturns,
-  parseSettings,
+  parseOptions,
   standardise,
   sum,
   transpose,
@@ -35,7 +36,7 @@ interface Regression {
  * past period's f comes from a ridge regression across assets. An asset needs no history of its own.
  */
 export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Distribution {
-  const settings = parseSettings(estimatorSettings, options);
+  const settings = parseOptions(estimatorSettings, options);
   // A backtest asks for each period's regression once for every window that holds it.
   const cache = new WeakMap<CrossSection, { returns: Float64Array; regression: Regression | undefined }>();
   const regressionAt = (past: Panel, t: number) => {
@@ -46,6 +47,7 @@ export function factorModel(options: EstimatorOptions = {}): (past: Panel) => Di
   };
 
   return (past) => {
+    checkPanel(past, settings.expanding ? Infinity : settings.window + 1);
     if (past.characteristics.length === 0) {
       throw new InputError(
         'The factor model needs characteristics, and the panel has none. Make some from its prices or returns with "data features", or choose another estimator.',

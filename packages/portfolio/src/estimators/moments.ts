@@ -1,20 +1,24 @@
 import {
+  checkFlat,
   dot,
   fromScenarios,
   gram,
   InputError,
   mean,
-  parseSettings,
+  parseOptions,
   sum,
   type Distribution,
 } from '@factorlab/core';
-import type { EstimatorOptions, Sample } from './sample-window.js';
+import type { Sample } from './sample-window.js';
 import { checkAssetCount } from '../problem/check-moments.js';
-import { estimatorSettings } from '../settings.js';
+import { checkIds } from '../problem/weights.js';
+import { optionSchemas, type OptionsOf } from '../settings.js';
 
 /** A copy of the sample's returns, which must be finite and fill whole rows. */
 export function checkSample({ ids, scenarios }: Sample): Float64Array {
+  checkIds(ids, 'scenarios');
   checkAssetCount(ids.length);
+  checkFlat(scenarios, 'The scenarios');
   if (scenarios.length === 0 || scenarios.length % ids.length !== 0) {
     throw new InputError(
       `The scenarios are one flat array with a row of ${ids.length} returns each, but its length is ${scenarios.length}.`,
@@ -35,8 +39,8 @@ export function sampleMoments(sample: Sample): Required<Distribution> {
 }
 
 /** The sample mean, and the covariance (1 - `intensity`) S + `intensity` (tr S / N) I. */
-export function shrinkage(sample: Sample, options: Pick<EstimatorOptions, 'intensity'> = {}): Distribution {
-  return shrinkToIdentity(sampleMoments(sample), parseSettings(estimatorSettings, options).intensity);
+export function shrinkage(sample: Sample, options: OptionsOf<'shrinkage'> = {}): Distribution {
+  return shrinkToIdentity(sampleMoments(sample), parseOptions(optionSchemas.shrinkage, options).intensity);
 }
 
 /** `shrinkage` with the intensity that Ledoit and Wolf (2004) estimate. As in their paper, S has divisor T. */
@@ -72,8 +76,8 @@ export function jamesStein(sample: Sample): Distribution & { intensity: number }
 }
 
 /** The mean and unbiased covariance under weights that halve every `halfLife` periods into the past. */
-export function exponential(sample: Sample, options: Pick<EstimatorOptions, 'halfLife'> = {}): Distribution {
-  const { halfLife } = parseSettings(estimatorSettings, options);
+export function exponential(sample: Sample, options: OptionsOf<'exponential'> = {}): Distribution {
+  const { halfLife } = parseOptions(optionSchemas.exponential, options);
   const { ids } = sample;
   const returns = checkSample(sample);
   const periods = returns.length / ids.length;

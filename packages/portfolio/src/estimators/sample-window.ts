@@ -1,4 +1,13 @@
-import { closedOn, dot, InputError, mean, memberIds, parseSettings, type Panel } from '@factorlab/core';
+import {
+  checkPanel,
+  closedOn,
+  dot,
+  InputError,
+  mean,
+  memberIds,
+  parseOptions,
+  type Panel,
+} from '@factorlab/core';
 import type { z } from 'zod';
 import { checkAssetCount } from '../problem/check-moments.js';
 import { estimatorSettings } from '../settings.js';
@@ -31,12 +40,13 @@ export function tooLittleHistory(needed: number): InputError {
  * in it is left out. Other missing returns are imputed so as to keep each asset's mean, beta and residual risk.
  */
 export function recentReturns(past: Panel, options: EstimatorOptions = {}): Sample {
-  const settings = parseSettings(estimatorSettings, options);
+  const settings = parseOptions(estimatorSettings, options);
   if (!settings.expanding && (settings.minHistory ?? 0) > settings.window) {
     throw new InputError(
       `\`minHistory\` of ${settings.minHistory} cannot exceed \`window\` of ${settings.window}.`,
     );
   }
+  checkPanel(past, settings.expanding ? Infinity : settings.window);
   const last = past.dates.length - 1;
   const { members } = past.sections[last];
   checkAssetCount(members.length);

@@ -3,19 +3,18 @@ import {
   expectedShortfall,
   InputError,
   matVec,
-  parseSettings,
+  parseOptions,
   quantile,
   sum,
   transpose,
   valueAtRisk,
 } from '@factorlab/core';
-import type { z } from 'zod';
 import { checkFeasible, uncertified } from '../solvers/duality-gap.js';
-import { buildProblem, type Constraints } from '../problem/problem.js';
+import { buildProblem } from '../problem/problem.js';
 import { checkSample } from '../estimators/moments.js';
 import { toPortfolio, type Portfolio } from './result.js';
 import { linearObjective } from '../solvers/quadratic-program.js';
-import { cvarSettings } from '../settings.js';
+import { optionSchemas, type OptionsOf, type SettingsOf } from '../settings.js';
 import { HIGHS_METHODS, solveCvarProgram } from '../solvers/cvar-lp.js';
 import { solveActiveSet } from '../solvers/active-set/active-set.js';
 import { checkByAsset } from '../problem/weights.js';
@@ -27,7 +26,7 @@ export interface Outcomes {
   scenarios?: ArrayLike<number>;
 }
 
-export type CvarOptions = z.input<typeof cvarSettings> & Constraints;
+export type CvarOptions = OptionsOf<'meanCvar'>;
 
 /** Both risks are losses before costs, at `cvarLevel`. */
 export interface CvarPortfolio extends Portfolio {
@@ -40,21 +39,27 @@ const OPTIMALITY_TOLERANCE = 1e-8;
 
 /** Maximises mean - `cvarAversion` x CVaR - costs over equally likely scenarios. */
 export async function meanCvar(outcomes: Outcomes, options: CvarOptions = {}): Promise<CvarPortfolio> {
-  return optimum(outcomes, options, 1, parseSettings(cvarSettings, options).cvarAversion);
+  const settings = parseOptions(optionSchemas.meanCvar, options);
+  return optimum(outcomes, settings, 1, settings.cvarAversion);
 }
 
 /** Minimises CVaR over equally likely scenarios. */
 export async function minCvar(
   outcomes: Outcomes,
-  options: Omit<CvarOptions, 'cvarAversion'> = {},
+  options: OptionsOf<'minCvar'> = {},
 ): Promise<CvarPortfolio> {
-  const portfolio = await optimum(outcomes, options, 0, 1);
+  const portfolio = await optimum(outcomes, parseOptions(optionSchemas.minCvar, options), 0, 1);
   return { ...portfolio, objective: portfolio.cvar };
 }
 
 /** Maximises `reward` x (mean - costs) - `aversion` x CVaR. */
-async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number, aversion: number) {
-  const { cvarLevel } = parseSettings(cvarSettings, options);
+async function optimum(
+  outcomes: Outcomes,
+  settings: SettingsOf<'minCvar'>,
+  reward: number,
+  aversion: number,
+) {
+  const { cvarLevel } = settings;
   const { ids } = outcomes;
   if (!outcomes.scenarios) {
     throw new InputError(
@@ -68,7 +73,7 @@ async function optimum(outcomes: Outcomes, options: CvarOptions, reward: number,
   const uniform = new Float64Array(draws).fill(1 / draws);
   if (outcomes.mean) checkByAsset(ids, outcomes.mean, 'means');
   const mean = outcomes.mean ? new Float64Array(outcomes.mean) : matVec(byAsset, uniform);
-  const problem = buildProblem(ids, mean, options);
+  const problem = buildProblem(ids, mean, settings);
   const { feasibleSet } = problem;
   const linearTerm = problem.linearTerm.map((value) => reward * value);
   const maximiseLinear = (coefficients: Float64Array) =>

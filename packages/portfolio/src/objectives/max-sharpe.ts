@@ -1,7 +1,12 @@
-import { dot, InputError } from '@factorlab/core';
-
-import { buildProblem, withTarget, type Constraints } from '../problem/problem.js';
-import { maximiseUtility, minimiseVariance, type VariancePortfolio } from './mean-variance.js';
+import { dot, InputError, parseOptions } from '@factorlab/core';
+import { optionSchemas, type OptionsOf } from '../settings.js';
+import { buildProblem, withTarget } from '../problem/problem.js';
+import {
+  maximiseReturn,
+  maximiseUtility,
+  minimiseVariance,
+  type VariancePortfolio,
+} from './mean-variance.js';
 import { checkMoments, type Moments } from '../problem/check-moments.js';
 
 // These are judgements. They trade refusing a nearly riskless problem against reporting a ratio made of rounding.
@@ -20,10 +25,11 @@ const net = ({ mean, cost }: VariancePortfolio) => mean - cost;
  * The answer is the mean-variance portfolio whose risk tolerance t = 1 / gamma equals its own variance / mean. The
  * excess t x mean - variance is piecewise linear in t, so the secant method ends on that point exactly.
  */
-export function maxSharpe(distribution: Moments, options: Constraints = {}): VariancePortfolio {
+export function maxSharpe(distribution: Moments, options: OptionsOf<'maxSharpe'> = {}): VariancePortfolio {
+  const settings = parseOptions(optionSchemas.maxSharpe, options);
   const moments = checkMoments(distribution);
-  const problem = buildProblem(moments.ids, moments.mean, options);
-  const maxReturn = maximiseUtility(moments, problem, 0);
+  const problem = buildProblem(moments.ids, moments.mean, settings);
+  const maxReturn = maximiseReturn(moments, problem);
   const maxLinearTerm = Math.max(...problem.linearTerm.map(Math.abs));
   const zeroReturn = 1e-12 * maxLinearTerm;
   if (net(maxReturn) <= zeroReturn) {

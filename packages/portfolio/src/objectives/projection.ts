@@ -1,9 +1,10 @@
 // The portfolio that meets the limits and is nearest, in Euclidean distance, to a target.
-import { parseSettings, sum } from '@factorlab/core';
-import { buildProblem, type Constraints } from '../problem/problem.js';
-import { limitSettings, weightBounds } from '../problem/bounds.js';
+import { sum } from '@factorlab/core';
+import { buildProblem } from '../problem/problem.js';
+import { weightBounds } from '../problem/bounds.js';
 import { toPortfolio } from './result.js';
-import { solveActiveSet } from '../solvers/active-set/active-set.js';
+import type { SettingsOf } from '../settings.js';
+import { solvers } from '../solvers/index.js';
 import { trade, type Weights } from '../problem/weights.js';
 
 /** With bounds alone, the projection adds one constant to every weight and clips them. Bisection finds it. */
@@ -27,16 +28,15 @@ function projectOnBounds(target: Float64Array, min: Float64Array, max: Float64Ar
 /** The target's weights sum to 1. `mean` matters only to `targetReturn`. Costs do not move the answer. */
 export function nearestPortfolio(
   { ids, weights }: Weights,
-  constraints: Constraints,
+  limits: SettingsOf<'minVariance'>,
   mean: Float64Array = new Float64Array(ids.length),
 ): Weights {
-  const limits = parseSettings(limitSettings, constraints);
   const target = Float64Array.from(weights);
   const { min, max } = weightBounds(ids, limits);
   const clipped = { ids, weights: projectOnBounds(target, min, max) };
 
   const position = new Map(ids.map((id, i) => [id, i]));
-  const { bought, sold } = trade(constraints.held ?? { ids: [], weights: [] }, clipped, limits);
+  const { bought, sold } = trade(limits.held, clipped, limits);
   const meetsGroups = limits.groups.every(({ ids: members, min = -Infinity, max = Infinity }) => {
     const total = sum([...new Set(members)].map((id) => clipped.weights[position.get(id) ?? -1]));
     return total >= min && total <= max;
@@ -45,10 +45,10 @@ export function nearestPortfolio(
     return clipped;
 
   // Maximising w . target - |w|^2 / 2 minimises |w - target|.
-  const problem = buildProblem(ids, mean, constraints);
+  const problem = buildProblem(ids, mean, limits);
   const identity = new Float64Array(ids.length ** 2).map((_, at) => Number(at % (ids.length + 1) === 0));
   const linearTerm = Float64Array.from(problem.feasibleSet.asset, (asset) => target[asset]);
-  const { x } = solveActiveSet(problem.feasibleSet, {
+  const { x } = solvers[limits.solver](problem.feasibleSet, {
     linearTerm,
     gamma: 1,
     covariance: identity,

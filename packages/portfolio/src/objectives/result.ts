@@ -23,14 +23,10 @@ export interface Portfolio {
 const ZERO_WEIGHT = 1e-15;
 
 /** The portfolio that the solver's variables stand for. */
-export function toPortfolio(
-  { ids, feasibleSet, held, settings }: Problem,
-  mean: Float64Array,
-  x: Float64Array,
-) {
+export function toPortfolio({ ids, feasibleSet, settings }: Problem, mean: Float64Array, x: Float64Array) {
   const weights = weightsOf(feasibleSet, x, ids.length).map((weight) =>
     Math.abs(weight) < ZERO_WEIGHT ? 0 : weight,
   );
-  const { bought, sold, cost } = trade(held, { ids, weights }, settings);
+  const { bought, sold, cost } = trade(settings.held, { ids, weights }, settings);
   return { ids, weights, mean: dot(mean, weights), cost, turnover: bought + sold };
 }

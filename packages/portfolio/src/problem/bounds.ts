@@ -1,23 +1,8 @@
 import { InputError, quoteNames, sum } from '@factorlab/core';
-import { z } from 'zod';
-import { constraintSettings } from '../settings.js';
+import type { z } from 'zod';
+import type { problemSettings } from '../settings.js';
 
-const limit = z.strictObject({
-  /** What an error message calls it. */
-  name: z.string().optional(),
-  ids: z.array(z.string()).readonly(),
-  min: z.number().optional(),
-  max: z.number().optional(),
-});
-
-export const limitSettings = constraintSettings.extend({
-  /** Limits on each of the named assets, in place of `minWeight` and `maxWeight`. */
-  bounds: z.array(limit).readonly().default([]),
-  /** Limits on the total weight of the named assets. Groups may overlap. */
-  groups: z.array(limit).readonly().default([]),
-});
-
-export type Limits = z.output<typeof limitSettings>;
+export type Limits = z.output<typeof problemSettings>;
 
 /** A number for a message, without the noise in its last digits. */
 export const formatNumber = (value: number) => String(Number(value.toPrecision(10)));

@@ -1,4 +1,4 @@
-import { InputError, quoteNames } from '@factorlab/core';
+import { checkFlat, InputError, quoteNames } from '@factorlab/core';
 import { checkSemidefinite, CORRELATION_TOLERANCE } from './semidefinite.js';
 import { checkByAsset } from './weights.js';
 
@@ -34,14 +34,10 @@ export function checkAssetCount(count: number): void {
 
 /** Refuses what is not a mean and a covariance, and clears what rounding has left in one. The input is not changed. */
 export function checkMoments({ ids, mean, covariance: given }: Moments): CheckedMoments {
-  const n = ids.length;
-  checkAssetCount(n);
+  checkAssetCount(ids?.length);
   checkByAsset(ids, mean, 'means');
-  if (given.length !== n * n) {
-    throw new InputError(
-      `The covariance of ${n} assets is one flat array of ${n * n} numbers, but its length is ${given.length}.`,
-    );
-  }
+  const n = ids.length;
+  checkFlat(given, `The covariance of ${n} assets`, n * n);
   let covariance =
     given instanceof Float64Array
       ? given

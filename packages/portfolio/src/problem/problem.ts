@@ -1,22 +1,19 @@
-import { BASIS_POINT, dot, InputError, parseSettings, sum } from '@factorlab/core';
+import { BASIS_POINT, dot, InputError, sum } from '@factorlab/core';
 import type { z } from 'zod';
-import { groupBounds, limitSettings, formatNumber, weightBounds, type Limits } from './bounds.js';
+import { groupBounds, formatNumber, weightBounds, type Limits } from './bounds.js';
 import type { FeasibleSet, LinearConstraint } from '../solvers/quadratic-program.js';
+import type { problemSettings } from '../settings.js';
 import { byId, checkByAsset, type Weights } from './weights.js';
 
-export type Constraints = z.input<typeof limitSettings> & {
-  /** The portfolio before trading; all cash by default. An asset that is held but not on offer is sold. */
-  held?: Weights;
-};
+export type Constraints = z.input<typeof problemSettings>;
 
 /** Constraints and costs in the solver's terms. The expected return net of costs is `linearTerm` . x - `fixedCost`. */
-export interface Problem {
+export interface Problem<Settings extends Limits = Limits> {
   ids: readonly string[];
   feasibleSet: FeasibleSet;
   linearTerm: Float64Array;
   fixedCost: number;
-  held: Weights;
-  settings: Limits;
+  settings: Settings;
 }
 
 /** A variable of the solver. Its `side` is 1 if a rise is a purchase, -1 if a fall is a sale, and 0 if neither matters. */
@@ -28,11 +25,13 @@ interface Variable {
   side: number;
 }
 
-export function buildProblem(ids: readonly string[], mean: Float64Array, constraints: Constraints): Problem {
-  const settings = parseSettings(limitSettings, constraints);
-  const held = constraints.held ?? { ids: [], weights: [] };
+export function buildProblem<Settings extends Limits>(
+  ids: readonly string[],
+  mean: Float64Array,
+  settings: Settings,
+): Problem<Settings> {
+  const { held, maxTurnover, targetReturn } = settings;
   checkHeld(held);
-  const { maxTurnover, targetReturn } = settings;
   const [buy, sell] = [settings.buyCost * BASIS_POINT, settings.sellCost * BASIS_POINT];
   const tradesMatter = buy > 0 || sell > 0 || maxTurnover !== undefined;
   const { boundsName, ...bounds } = weightBounds(ids, settings);
@@ -66,7 +65,7 @@ export function buildProblem(ids: readonly string[], mean: Float64Array, constra
   const cost = each(({ side }) => (side > 0 ? buy : side * sell));
   const linearTerm = cost.map((charge, j) => mean[feasibleSet.asset[j]] - charge);
   const fixedCost = sum(forced.map((change) => (change > 0 ? buy : -sell) * change)) - dot(cost, start);
-  const problem = { ids, feasibleSet, linearTerm, fixedCost, held, settings };
+  const problem = { ids, feasibleSet, linearTerm, fixedCost, settings };
   return targetReturn === undefined ? problem : withTarget(problem, targetReturn);
 }
 
@@ -113,7 +112,7 @@ function turnoverRow(
 }
 
 /** The problem with a floor on the expected return net of costs. */
-export function withTarget(problem: Problem, target: number): Problem {
+export function withTarget<Given extends Problem>(problem: Given, target: number): Given {
   const scale = Math.max(...problem.linearTerm.map(Math.abs)) || 1;
   const row = {
     name: `\`targetReturn\` of ${target}`,
@@ -124,8 +123,9 @@ export function withTarget(problem: Problem, target: number): Problem {
   return { ...problem, feasibleSet: { ...problem.feasibleSet, rows: [...problem.feasibleSet.rows, row] } };
 }
 
-function checkHeld({ ids, weights }: Weights): void {
-  checkByAsset(ids, weights, 'holdings');
+function checkHeld(held: Weights): void {
+  checkByAsset(held?.ids, held?.weights, 'holdings');
+  const { weights } = held;
   if (sum(weights) > 1.01) {
     throw new InputError(
       `The holdings add up to ${formatNumber(sum(weights))}. Give them as shares of wealth, 0.05 for 5%.`,

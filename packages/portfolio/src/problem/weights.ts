@@ -1,4 +1,12 @@
-import { InputError, quoteNames, sum, tradingCost, type Costs } from '@factorlab/core';
+import {
+  checkFlat,
+  describeValue,
+  InputError,
+  quoteNames,
+  sum,
+  tradingCost,
+  type Costs,
+} from '@factorlab/core';
 
 /** Shares of wealth, in the order of `ids`. */
 export interface Weights {
@@ -6,16 +14,20 @@ export interface Weights {
   weights: ArrayLike<number>;
 }
 
+export function checkIds(ids: readonly string[], what: string): void {
+  if (!(Array.isArray as (value: unknown) => boolean)(ids))
+    throw new InputError(`The ${what} need \`ids\`, an array of strings, but got ${describeValue(ids)}.`);
+  if (new Set(ids).size === ids.length) return;
+  const repeated = new Set(ids.filter((id, i) => ids.indexOf(id) < i));
+  throw new InputError(`The ${what} list ${quoteNames([...repeated])} more than once. Give each asset once.`);
+}
+
 /** Checks that there is one finite number for each id, and that no id repeats. `what` names the numbers. */
 export function checkByAsset(ids: readonly string[], values: ArrayLike<number>, what: string): void {
+  checkIds(ids, what);
+  checkFlat(values, `The ${what}`);
   if (values.length !== ids.length) {
     throw new InputError(`There are ${ids.length} assets but ${values.length} ${what}.`);
-  }
-  if (new Set(ids).size < ids.length) {
-    const repeated = new Set(ids.filter((id, i) => ids.indexOf(id) < i));
-    throw new InputError(
-      `The ${what} list ${quoteNames([...repeated])} more than once. Give each asset once.`,
-    );
   }
   const unknown = ids.filter((_, i) => !Number.isFinite(values[i]));
   if (unknown.length > 0) {

@@ -1,5 +1,10 @@
 import { dot, sum } from '@factorlab/core';
-import { gradientAt, type QuadraticObjective, type FeasibleSet } from './quadratic-program.js';
+import {
+  gradientAt,
+  type QuadraticObjective,
+  type FeasibleSet,
+  type LinearConstraint,
+} from './quadratic-program.js';
 
 // Both are judgements: far above rounding error, and far below anything that could be traded on.
 /** How far a constraint may be missed, as a share of wealth. */
@@ -14,28 +19,30 @@ export function uncertified(reason: string): Error {
   );
 }
 
+/** How far x is outside a constraint. It is negative inside. */
+export function violation({ coefficients, min, max }: LinearConstraint, x: Float64Array): number {
+  const value = dot(coefficients, x);
+  return Math.max(min - value, value - max);
+}
+
 export function checkFeasible({ lower, upper, rows, boundsName }: FeasibleSet, x: Float64Array): void {
   if (!x.every((value, j) => value >= lower[j] && value <= upper[j]))
     throw uncertified(`it breaks ${boundsName}`);
-  for (const { name, coefficients, min, max } of rows) {
-    const value = dot(coefficients, x);
-    if (!(value >= min - FEASIBILITY_TOLERANCE && value <= max + FEASIBILITY_TOLERANCE))
-      throw uncertified(`it breaks ${name}`);
-  }
+  const broken = rows.find((row) => !(violation(row, x) <= FEASIBILITY_TOLERANCE));
+  if (broken) throw uncertified(`it breaks ${broken.name}`);
 }
 
 /**
- * Checks x against the problem as it was given, and returns the duality gap: a bound on how far its objective is from
- * the best. A concave objective lies below its tangent at x, and for any `duals` the Lagrangian of that tangent has a
- * maximum over the bounds with one term for each variable and row. By weak duality, wrong duals only widen the gap.
+ * A bound on how far the objective at x is from the best, and the tolerance for it. A concave objective lies below its
+ * tangent at x, and for any `duals` the Lagrangian of that tangent has a maximum over the bounds with one term for each
+ * variable and row. By weak duality, wrong duals only widen the gap.
  */
-export function certify(
+export function dualityGap(
   feasibleSet: FeasibleSet,
   objective: QuadraticObjective,
   x: Float64Array,
   duals: Float64Array,
-): number {
-  checkFeasible(feasibleSet, x);
+) {
   const { gradient, magnitude } = gradientAt(feasibleSet, objective, x);
   let gap = 0;
   feasibleSet.rows.forEach(({ coefficients, min, max }, r) => {
@@ -51,7 +58,18 @@ export function certify(
   }
   // A row that can only just be met has a huge dual, which magnifies the rounding in that row.
   const dualRounding = Math.min(1e-13 * sum(duals.map(Math.abs)), 1e-5 * scale);
-  if (!(gap <= OPTIMALITY_TOLERANCE * scale + dualRounding))
-    throw uncertified(`it may be ${gap} short of optimal`);
+  return { gap, tolerance: OPTIMALITY_TOLERANCE * scale + dualRounding, reduced: gradient };
+}
+
+/** Checks x against the problem as it was given, and returns its duality gap. */
+export function certify(
+  feasibleSet: FeasibleSet,
+  objective: QuadraticObjective,
+  x: Float64Array,
+  duals: Float64Array,
+): number {
+  checkFeasible(feasibleSet, x);
+  const { gap, tolerance } = dualityGap(feasibleSet, objective, x, duals);
+  if (!(gap <= tolerance)) throw uncertified(`it may be ${gap} short of optimal`);
   return Math.max(gap, 0);
 }

@@ -30,6 +30,12 @@ export interface QuadraticObjective {
   volatility: Float64Array;
 }
 
+export interface Solution {
+  x: Float64Array;
+  /** The duality gap. */
+  gap: number;
+}
+
 export function linearObjective(linearTerm: Float64Array, assets: number): QuadraticObjective {
   return { linearTerm, gamma: 0, covariance: new Float64Array(0), volatility: new Float64Array(assets) };
 }

@@ -6,6 +6,7 @@ import {
   linearObjective,
   type QuadraticObjective,
   type FeasibleSet,
+  type Solution,
 } from '../quadratic-program.js';
 import { Tableau } from './tableau.js';
 
@@ -19,12 +20,9 @@ const MAX_REFINEMENTS = 5;
 
 /**
  * Maximises a concave quadratic by a primal active-set method. Work grows with the number of assets held, not offered,
- * and the answer is exact up to rounding. `gap` bounds how far its objective can be from the best.
+ * and the answer is exact up to rounding.
  */
-export function solveActiveSet(
-  feasibleSet: FeasibleSet,
-  objective: QuadraticObjective,
-): { x: Float64Array; gap: number } {
+export function solveActiveSet(feasibleSet: FeasibleSet, objective: QuadraticObjective): Solution {
   const tableau = phaseOne(feasibleSet, objective.volatility);
   const reduced = maximise(tableau, feasibleSet, objective, 0);
   const x = tableau.x.slice(0, tableau.firstSlack);
@@ -32,6 +30,11 @@ export function solveActiveSet(
     x,
     gap: certify(feasibleSet, objective, x, reduced.subarray(tableau.firstSlack, tableau.firstArtificial)),
   };
+}
+
+/** A point that meets the constraints. If there is none, the error names those that conflict. */
+export function feasiblePoint(feasibleSet: FeasibleSet, volatility: Float64Array): Float64Array {
+  return phaseOne(feasibleSet, volatility).x.slice(0, feasibleSet.asset.length);
 }
 
 /** Drives the artificial variables to zero. If it cannot, the rows with a nonzero dual conflict (Farkas' lemma). */
@@ -113,7 +116,7 @@ function reducedGradient(
 }
 
 /** The `count` items of greatest merit, best first. */
-function topK(items: number[], merit: (item: number) => number, count: number): number[] {
+export function topK(items: number[], merit: (item: number) => number, count: number): number[] {
   const merits = new Float64Array(items.map(merit));
   const cutoff = count === 1 ? Math.max(...merits) : (merits.toSorted().at(-count) ?? 0);
   return items
