@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { isoDate } from '@factorlab/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isoDate, parseDate } from '../src/parse/dates.js';
+import { parseDate } from '../src/parse/dates.js';
 import { csvCell, readPanel, readTable, simulateMarket, writeMarket } from '../src/index.js';
 import { content, refusal, scratch } from './files.js';
 
@@ -110,6 +111,7 @@ test.each([
   ['31DEC2019', '2019-12-31'],
   ['31-Dec-99', '1999-12-31'],
   ['Tuesday, December 31, 2019', '2019-12-31'],
+  ['1/31/29', '2029-01-31'],
   ['Feb 2020', '2020-02-29'],
   ['2019m2', '2019-02-28'],
   ['2019Q3', '2019-09-30'],
@@ -132,6 +134,7 @@ describe('a file that cannot be read says why', () => {
       body(1, (cell) => cell.replace('11-30', '11-31')),
       /line 2: "2019-11-31".*not a date/,
     ],
+    ['a year of either century', ['date,A', '31-Dec-35,0.01'], /is not a date/],
     ['serial dates', ['date,A', '43830,0.01'], /counts days/],
     ['an ambiguous mark', ['date;A', '2020-01-31;1,234'], /"1,234".*`decimal`/],
     [

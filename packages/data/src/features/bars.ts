@@ -1,9 +1,17 @@
-import { InputError, MAX_CLOSURE_DAYS, mean, quoteNames, standardDeviation, sum } from '@factorlab/core';
+import {
+  InputError,
+  MAX_CLOSURE_DAYS,
+  mean,
+  monthEnd,
+  monthOf,
+  quoteNames,
+  standardDeviation,
+  sum,
+} from '@factorlab/core';
 import { findColumn, nameKey, numbersOf, place, requireColumn } from '../formats/source.js';
 import { historiesOf } from '../panel/keys.js';
 import { readObservations, type Observations } from '../panel/observations.js';
 import type { Long, Settings } from '../panel/shape.js';
-import { monthEnd, monthOf } from '../parse/dates.js';
 import { findPriceColumn, isAdjusted, tradedPrices } from '../prices/columns.js';
 import { skewness } from './rolling.js';
 

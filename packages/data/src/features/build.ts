@@ -1,13 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
-import { InputError, parseOptions, type Job, type Panel } from '@factorlab/core';
+import { InputError, isoDate, monthOf, parseOptions, type Job, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { place } from '../formats/source.js';
 import { checkOutput, writePanel, type Written } from '../formats/write.js';
 import type { Provenance } from '../panel/observations.js';
 import type { Reading } from '../panel/reading.js';
 import { findShape, openStacked, type Long, type Settings } from '../panel/shape.js';
-import { isoDate, monthOf } from '../parse/dates.js';
 import { featureSettings } from '../settings.js';
 import { readBars, type Bars } from './bars.js';
 import { FEATURES, type Feature, type Need, type Past } from './catalogue.js';
@@ -65,7 +64,7 @@ export async function deriveCharacteristics(rows: Long<Settings>, catalogue = FE
       columns: { ...provenance.columns, size: provenance.columns.size ?? size },
       shape: rows.source.stacked ? 'wide' : 'long',
       rows: columns.rows,
-      ignored: rows.ignored ?? {},
+      ignored: rows.source.ignored ?? {},
       derived: true,
     },
   };

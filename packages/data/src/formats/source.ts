@@ -12,6 +12,12 @@ export function asCompanion({ decimal, dateOrder, timeZone, signal }: Opening): 
   return { likelyDecimal: decimal, dateOrder, timeZone, signal };
 }
 
+/** A named column with a value for each row. NaN is missing. */
+export interface Series {
+  name: string;
+  values: Float64Array;
+}
+
 /** A column of text, with each distinct value stored once. */
 export interface Coded {
   codes: Int32Array;
@@ -79,6 +85,8 @@ export interface Source {
   french: boolean;
   /** Set if the file has assets across: a column for each, yfinance's two rows of names, or names like `AAPL.Close`. */
   stacked?: 'wide' | 'yfinance' | 'fields';
+  /** The columns of such a file that were left out, and why. */
+  ignored?: Record<string, string>;
   read(request: Request): Promise<Columns>;
 }
 
@@ -112,6 +120,9 @@ export function findColumn(names: readonly string[], ...wanted: string[]): numbe
   }
   return -1;
 }
+
+/** `name`, if this file has such a column. A setting may be meant for only one of several files. */
+export const ownName = ({ names }: Source, name = '') => (findColumn(names, name) < 0 ? undefined : name);
 
 export function requireColumn({ file, names }: Source, name: string, setting?: string): number {
   const column = findColumn(names, name);

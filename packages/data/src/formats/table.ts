@@ -36,7 +36,7 @@ export async function readTable(
   options: z.input<typeof tableSettings> & Job = {},
 ): Promise<Table> {
   const settings = { ...options, ...parseOptions(tableSettings, options) };
-  return (await loadTable(await openSource(input, settings), settings)).table;
+  return (await openTable(input, settings)).table;
 }
 
 /** A table, with what the readers that are built on it need to apply the rules of panels. */
@@ -46,6 +46,9 @@ export interface Loaded {
   columns: Columns;
   position: (name: string) => number;
 }
+
+export const openTable = async (input: Input, options: Opening) =>
+  loadTable(await openSource(input, options), options);
 
 export async function loadTable(source: Source, settings: Opening): Promise<Loaded> {
   const all = [...source.names.keys()];

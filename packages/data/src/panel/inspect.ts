@@ -1,4 +1,4 @@
-import { frequencyOf, type Frequency, type Panel } from '@factorlab/core';
+import { checkPanel, frequencyOf, type Frequency, type Panel } from '@factorlab/core';
 import type { PanelSource } from './reading.js';
 
 export interface Inspection {
@@ -31,6 +31,7 @@ const MOST_EXTREMES = 10;
 
 /** What a panel holds, and what in it deserves a second look. */
 export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspection {
+  checkPanel(panel);
   const { dates, sections, characteristics, source } = panel;
   const counts = sections.map(({ members }) => members.length);
   const [first, last] = [counts.findIndex(Boolean), counts.findLastIndex(Boolean)];

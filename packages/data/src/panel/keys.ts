@@ -1,9 +1,8 @@
 import { basename } from 'node:path';
-import { InputError, quoteNames, sum } from '@factorlab/core';
+import { findPeriods, InputError, isoDate, quoteNames, sum, type Periods } from '@factorlab/core';
 import { lookUp, place, plainId, type Columns, type Source } from '../formats/source.js';
-import { isoDate, readDays, type DateOrder } from '../parse/dates.js';
+import { readDays, type DateOrder } from '../parse/dates.js';
 import type { Roles } from './column-roles.js';
-import { findPeriods, type Periods } from './periods.js';
 
 /** The asset and the period of each row of a file. */
 export interface Keys {
@@ -64,6 +63,10 @@ function refuseTwoSpellings(file: string, { assets, assetOfRow, periods }: Keys)
     );
   });
 }
+
+/** A row's asset and date, for a message. */
+export const describeRow = ({ assets, assetOfRow, dayOfRow }: Keys, row: number) =>
+  `of ${JSON.stringify(assets[assetOfRow[row]])} on ${isoDate(dayOfRow[row])}`;
 
 /** The error for two rows of one asset and period. */
 export function duplicateError(

@@ -5,6 +5,7 @@ import {
   sum,
   type Panel,
   type CrossSection,
+  isoDate,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
 import {
@@ -16,7 +17,6 @@ import {
   type Columns,
   type Source,
 } from '../formats/source.js';
-import { isoDate } from '../parse/dates.js';
 import type { ReadSettings } from '../settings.js';
 import type { Roles } from './column-roles.js';
 import { readObservations } from './observations.js';
@@ -69,7 +69,7 @@ export async function readLong(
   const whole: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };
 
   // A column of words that starts with many gaps shows itself only now.
-  const ignored = { ...choice.ignored };
+  const ignored = { ...source.ignored, ...choice.ignored };
   const numeric = choice.columns.filter((j, k) => {
     if (columns.faults.has(j) && !settings.characteristics && isEmpty(whole, k)) ignored[names[j]] = 'text';
     else checkNumbers(source, columns, j);

@@ -1,17 +1,24 @@
 // The rows of a long file, each with its asset, period and return. Panels and price characteristics both start here.
 import { InputError } from '@factorlab/core';
 import { nameKey, numbersOf, place, withoutEmptyRows, type Columns, type Source } from '../formats/source.js';
-import { isoDate } from '../parse/dates.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
-import { adjustmentColumns, findAdjustments } from '../prices/adjust.js';
+import { adjustmentColumns, findAdjustments, type PriceBasis } from '../prices/adjust.js';
 import { findPriceColumn, tradedPrices } from '../prices/columns.js';
 import { refusePrices } from '../prices/detect.js';
-import { returnsFromPrices, type PriceBasis } from '../prices/returns.js';
-import { screenReturns } from '../prices/screen.js';
+import { returnsFromPrices } from '../prices/returns.js';
+import { screenPrices, screenReturns } from '../prices/screen.js';
 import type { RowSettings } from '../settings.js';
 import { findDelistings, isCrsp } from '../vendors/crsp.js';
 import { isExcess, type Roles } from './column-roles.js';
-import { duplicateError, historiesOf, oneRowEach, readKeys, rowsByPeriod, type Keys } from './keys.js';
+import {
+  describeRow,
+  duplicateError,
+  historiesOf,
+  oneRowEach,
+  readKeys,
+  rowsByPeriod,
+  type Keys,
+} from './keys.js';
 import { findScreens } from './screens.js';
 
 /** Where a file's returns came from, and what was done to them. */
@@ -71,7 +78,7 @@ function checkNotPrices(
     .slice(0, SAMPLED_ASSETS)
     .map((rows) => ({
       name: source.names[column],
-      series: new Float64Array(rows).map((row) => values[row]),
+      values: new Float64Array(rows).map((row) => values[row]),
     }));
   refusePrices(source.file, sampled, keys.periods.perYear);
 }
@@ -151,22 +158,24 @@ export async function readObservations(
 
   const units = unitsOf(source, settings);
   if (given && !units) checkNotPrices(source, returnColumn, given, keys, periodRows);
+  const histories = adjustments ? historiesOf(keys, periodRows) : [];
   const priced =
     adjustments &&
-    returnsFromPrices(source, columns, keys, historiesOf(keys, periodRows), {
-      column: priceColumn,
-      adjustments,
+    screenPrices({
+      ...{ source, columns, column: priceColumn, adjustments, histories, dayOfRow: keys.dayOfRow },
+      perYear: periods.perYear,
       vouched: settings.price !== undefined || units === 'prices',
       dropBadTicks: settings.dropBadTicks,
+      describe: (row) => describeRow(keys, row),
     });
-  const returns =
-    priced?.returns ??
-    (given
+  const returns = priced
+    ? returnsFromPrices(priced, keys, histories)
+    : given
       ? readReturns(source, columns, [returnColumn], periods.perYear, settings)[0]
-      : new Float64Array(columns.rows).fill(NaN));
+      : new Float64Array(columns.rows).fill(NaN);
   for (const row of untrusted) returns[row] = NaN;
   const describe = (row: number) =>
-    `${place(file, columns.locate(row))}: the return of ${JSON.stringify(keys.assets[assetOfRow[row]])} on ${isoDate(keys.dayOfRow[row])}`;
+    `${place(file, columns.locate(row))}: the return ${describeRow(keys, row)}`;
   const badTicks =
     priced?.badTicks ?? screenReturns(returns, () => historiesOf(keys, periodRows), describe, settings);
 

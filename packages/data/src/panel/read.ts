@@ -12,7 +12,15 @@ import type { z } from 'zod';
 import { deriveCharacteristics } from '../features/build.js';
 import { FEATURES } from '../features/catalogue.js';
 import type { Input } from '../formats/open.js';
-import { asCompanion, findColumn, nameKey, place, type Opening, type Source } from '../formats/source.js';
+import {
+  asCompanion,
+  findColumn,
+  nameKey,
+  ownName,
+  place,
+  type Opening,
+  type Source,
+} from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
 import { isPriceColumn } from '../prices/columns.js';
 import { readSettings, type ReadSettings } from '../settings.js';
@@ -78,12 +86,7 @@ async function readSource(opened: Source, given: Settings): Promise<Checkable> {
     USUAL.size.includes(nameKey(source.names[j]));
   if (derive && !characteristics && roles.nextReturn < 0 && choice.columns.every(isMarketData))
     return readDerived(rows);
-  const reading = await readLong(source, roles, choice, settings);
-  return {
-    ...reading,
-    how: { ...reading.how, ignored: rows.ignored ?? reading.how.ignored },
-    unchecked: !choice.named,
-  };
+  return { ...(await readLong(source, roles, choice, settings)), unchecked: !choice.named };
 }
 
 /** The signals of `source`, with the returns of the file that `returns` names. */
@@ -92,10 +95,10 @@ async function readJoined(source: Source, file: string, settings: Settings): Pro
   // The two files may name a column differently, so a name applies to whichever has it.
   const namesIn = (own: Source, rival?: Source) =>
     Object.fromEntries(
-      (['id', 'date', 'size'] as const).map((role) => {
-        const has = (which?: Source) => which && findColumn(which.names, settings[role] ?? '') >= 0;
-        return [role, has(own) || (rival && !has(rival)) ? settings[role] : undefined];
-      }),
+      (['id', 'date', 'size'] as const).map((role) => [
+        role,
+        rival && !ownName(rival, settings[role]) ? settings[role] : ownName(own, settings[role]),
+      ]),
     );
   const unpriced = { return: undefined, nextReturn: undefined, price: undefined, units: undefined };
   const { roles, settings: own } = (

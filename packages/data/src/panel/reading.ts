@@ -1,8 +1,7 @@
 // What the readers of panels give.
-import type { Panel } from '@factorlab/core';
+import type { Panel, Periods } from '@factorlab/core';
 import type { Source } from '../formats/source.js';
 import type { Provenance } from './observations.js';
-import type { Periods } from './periods.js';
 
 /** How a panel was read. */
 export interface PanelSource extends Provenance {

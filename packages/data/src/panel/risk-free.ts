@@ -1,13 +1,23 @@
 // The risk-free return of each period, from a yearly rate or a file of rates.
-import { InputError, MAX_CLOSURE_DAYS, mean, quoteNames, sum } from '@factorlab/core';
+import {
+  findPeriods,
+  InputError,
+  isoDate,
+  MAX_CLOSURE_DAYS,
+  mean,
+  monthEnd,
+  monthOf,
+  quoteNames,
+  sum,
+  type Periods,
+} from '@factorlab/core';
 import { openSource } from '../formats/open.js';
 import { asCompanion, findColumn, numbersOf, place, type Opening, type Source } from '../formats/source.js';
-import { isoDate, monthEnd, monthOf, readDays } from '../parse/dates.js';
+import { readDays } from '../parse/dates.js';
 import { parseNumber } from '../parse/numbers.js';
 import type { ReadSettings } from '../settings.js';
 import { isGoyal } from '../vendors/goyal.js';
 import { isRowIndex, requireDates } from './column-roles.js';
-import { findPeriods, type Periods } from './periods.js';
 
 type Options = Pick<ReadSettings, 'riskFreeUnits' | 'periodsPerYear'> & Opening;
 type Calendar = Pick<Periods, 'months' | 'perYear'>;

@@ -1,7 +1,7 @@
 // Opens a file of assets and dates, whichever way round it is laid out.
 import { InputError } from '@factorlab/core';
 import { openSource, type Input } from '../formats/open.js';
-import { findColumn, place, type Opening, type Source } from '../formats/source.js';
+import { ownName, place, type Opening, type Source } from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
 import type { ReadSettings, RowSettings } from '../settings.js';
 import { findDates, findRoles, hasReturns, isRowIndex, requireDates, type Roles } from './column-roles.js';
@@ -11,7 +11,7 @@ import { readWide, type Wide } from './wide.js';
 /** Opens any table. One that has several fields for each asset across is shown with a row for each asset and date. */
 export async function openStacked(input: Input, options: Opening & { date?: string }): Promise<Source> {
   const source = await openSource(input, options);
-  const date = findDates(source, findColumn(source.names, options.date ?? '') < 0 ? undefined : options.date);
+  const date = findDates(source, ownName(source, options.date));
   const isKey = (j: number) => j === date || isRowIndex(source, j);
   return stackFields(source, isKey, () => (date < 0 ? requireDates(source) : date));
 }
@@ -23,8 +23,6 @@ export interface Long<Given> {
   source: Source;
   roles: Roles;
   settings: Given;
-  /** The columns of a wide file that are not assets. */
-  ignored?: Record<string, string>;
 }
 
 /** `wide` is there if the file has a single column for each asset. */
@@ -46,7 +44,7 @@ export async function findShape<Given extends Settings>(
     // Returns are decimals by now.
     const stacked = { ...settings, date: undefined, units: wide.holdsPrices ? settings.units : 'decimal' };
     const rows = wide.stacked();
-    return { source: rows, roles: findRoles(rows, stacked), settings: stacked, ignored: wide.ignored };
+    return { source: rows, roles: findRoles(rows, stacked), settings: stacked };
   };
   return { wide, long };
 }

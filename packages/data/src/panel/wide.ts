@@ -1,6 +1,14 @@
-import { InputError, quoteNames, sum, type CrossSection } from '@factorlab/core';
-import { findColumn, nameKey, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
-import { isoDate } from '../parse/dates.js';
+import { InputError, isoDate, quoteNames, sum, type CrossSection } from '@factorlab/core';
+import {
+  findColumn,
+  nameKey,
+  numbersOf,
+  place,
+  withoutEmptyRows,
+  type Columns,
+  type Series,
+  type Source,
+} from '../formats/source.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 import { holdsPrices } from '../prices/detect.js';
 import { screenReturns } from '../prices/screen.js';
@@ -36,9 +44,22 @@ export function findAssets(source: Source, label: number) {
   };
 }
 
+/** Whether the assets' columns hold prices: as `units` says, or else as their values in order of time suggest. */
+export function arePrices(
+  source: Source,
+  columns: Columns,
+  series: () => Series[],
+  perYear: number,
+  options: UnitOptions,
+): boolean {
+  const units = unitsOf(source, options);
+  return units
+    ? units === 'prices'
+    : columns.percentSigns.size === 0 && holdsPrices(source.file, series(), perYear);
+}
+
 export interface Wide {
   holdsPrices: boolean;
-  ignored: Record<string, string>;
   /** The file with a row for each asset and date, and a column of prices or returns. */
   stacked(): Source;
   /** A file of returns as a panel. An asset is a member on the dates when it has one. */
@@ -63,12 +84,9 @@ export async function readWide(
   const inOrder = Float64Array.from(periodRows.flatMap((rows) => [...rows]));
   const inTime = (j: number) => {
     const values = numbersOf(source, columns, j);
-    return { name: names[j], series: inOrder.map((row) => values[row]) };
+    return { name: names[j], values: inOrder.map((row) => values[row]) };
   };
-  const units = unitsOf(source, settings);
-  const isPrices = units
-    ? units === 'prices'
-    : columns.percentSigns.size === 0 && holdsPrices(file, positions.map(inTime), periods.perYear);
+  const isPrices = arePrices(source, columns, () => positions.map(inTime), periods.perYear, settings);
   const readSeries = () =>
     isPrices
       ? positions.map((j) => numbersOf(source, columns, j))
@@ -81,6 +99,7 @@ export async function readWide(
     return {
       ...stack(source, roles.date, cells, () => Promise.resolve({ ...columns, numbers })),
       french: false,
+      ignored,
     };
   }
 
@@ -114,5 +133,5 @@ export async function readWide(
       },
     };
   }
-  return { holdsPrices: isPrices, ignored, stacked, reading };
+  return { holdsPrices: isPrices, stacked, reading };
 }

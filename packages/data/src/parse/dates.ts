@@ -1,4 +1,4 @@
-import { DAY, InputError } from '@factorlab/core';
+import { DAY, InputError, monthEnd, monthOf } from '@factorlab/core';
 import { lookUp, place, type Coded, type Columns } from '../formats/source.js';
 
 // A day is a count of days since 1970-01-01.
@@ -17,26 +17,13 @@ function unixTime([seconds, finer, fraction = '']: string[]): number {
   return Number(`${seconds}.${finer}${fraction}e3`);
 }
 
-export function isoDate(day: number): string {
-  return new Date(day * DAY).toISOString().slice(0, 10);
-}
-
-/** Months since the start of year 0. */
-export function monthOf(day: number): number {
-  const date = new Date(day * DAY);
-  return 12 * date.getUTCFullYear() + date.getUTCMonth();
-}
-
-export function monthEnd(month: number): number {
-  return Date.UTC(Math.floor(month / 12), (month % 12) + 1, 0) / DAY;
-}
+/** Excel reads 00 to 29 as this century. 30 to 49 are refused, as most programs take them for the future. */
+const fullYear = (year: number) => (year < 30 ? 2000 + year : year < 50 ? NaN : 1900 + year);
 
 /** Without `day`, the month's last. NaN if there is no such date. */
 function dayOf(yearText: string, month: number, day?: number): number {
-  const year = Number(yearText) + (yearText.length === 2 ? (Number(yearText) < 50 ? 2000 : 1900) : 0);
+  const year = yearText.length === 2 ? fullYear(Number(yearText)) : Number(yearText);
   if (!(year >= 1600 && year < 2500 && month >= 1 && month <= 12)) return NaN;
-  // A two-digit year that lands in the future was meant for another century.
-  if (yearText.length === 2 && year > new Date().getUTCFullYear()) return NaN;
   const [before, last] = [monthEnd(12 * year + month - 2), monthEnd(12 * year + month - 1)];
   return day === undefined ? last : day >= 1 && before + day <= last ? before + day : NaN;
 }

@@ -1,9 +1,8 @@
 // Files with a row for each asset or group: bounds, groups and holdings.
 import { InputError, parseOptions, quoteNames, sum, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { openSource } from '../formats/open.js';
 import { asCompanion, place, type Opening } from '../formats/source.js';
-import { loadTable, numericNames, type Table } from '../formats/table.js';
+import { numericNames, openTable, type Table } from '../formats/table.js';
 import { foldId } from '../panel/keys.js';
 import { limitFiles, readLimitsSettings } from '../settings.js';
 
@@ -28,8 +27,6 @@ export interface Limits {
   held: { ids: string[]; weights: number[] } | undefined;
 }
 
-const load = async (file: string, options: Opening) => loadTable(await openSource(file, options), options);
-
 /** The ids that go with the column `values`: those under "id", or else in the first other column. */
 export function idsOf(file: string, table: Table, values: string): string[] {
   const column = table.find('id') ?? table.names.find((name) => name !== table.find(values));
@@ -48,7 +45,7 @@ export function checkOnce(file: string, ids: readonly string[]): void {
 
 /** Each row's `min` and `max`. An empty cell is no limit. */
 async function readRanges(file: string, key: string, options: Opening) {
-  const loaded = await load(file, options);
+  const loaded = await openTable(file, options);
   const { table } = loaded;
   const keyName = table.find(key) ?? table.names[0];
   const names = table.text(keyName);
@@ -71,7 +68,7 @@ async function readRanges(file: string, key: string, options: Opening) {
 async function readGroups({ groups, groupLimits }: LimitFiles, options: Opening): Promise<Limit[]> {
   if (!groups && !groupLimits) return [];
   if (!groups || !groupLimits) throw new InputError('`groups` and `groupLimits` go together. Give both.');
-  const { table } = await load(groups, options);
+  const { table } = await openTable(groups, options);
   const [ids, groupOf] = [idsOf(groups, table, 'group'), table.text('group').map(foldId)];
   return (await readRanges(groupLimits, 'group', options)).map((range) => {
     const members = ids.filter((_, row) => groupOf[row] === foldId(range.name));
@@ -84,7 +81,7 @@ async function readGroups({ groups, groupLimits }: LimitFiles, options: Opening)
 }
 
 async function readHeld(file: string, options: Opening) {
-  const { table } = await load(file, options);
+  const { table } = await openTable(file, options);
   const [ids, weights] = [idsOf(file, table, 'weight'), [...table.numbers('weight')]];
   // It would pass for an asset with no forecast, and be sold. A ticker may be spelt so, but is not the sum of the rest.
   const total = ids.find((id, row) => SUMMARY.test(id) && Math.abs(2 * weights[row] - sum(weights)) < 0.01);

@@ -1,8 +1,7 @@
 // Files of means and covariances. Assets are matched by id and sorted, so the order of a file never changes the answer.
 import { InputError, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { openSource } from '../formats/open.js';
-import { loadTable, numericNames, type Loaded } from '../formats/table.js';
+import { numericNames, openTable, type Loaded } from '../formats/table.js';
 import type { UnitOptions } from '../parse/units.js';
 import { momentFiles, readMomentsSettings } from '../settings.js';
 import { checkOnce, idsOf, refusal } from './limits.js';
@@ -45,7 +44,7 @@ function labelsOf(loaded: Loaded, numeric: string[]): string | undefined {
 }
 
 async function readCovariance(file: string, options: MomentOptions) {
-  const loaded = await loadTable(await openSource(file, options), options);
+  const loaded = await openTable(file, options);
   const { table } = loaded;
   const filled = numericNames(loaded).filter(
     (name) => loaded.columns.faults.has(loaded.position(name)) || !table.numbers(name).every(Number.isNaN),
@@ -107,7 +106,7 @@ export async function readMoments(
   const { ids, covariance } = await readCovariance(files.covariance, options);
   if (files.mean === undefined) return { ids, covariance, mean: new Float64Array(ids.length) };
 
-  const loaded = await loadTable(await openSource(files.mean, options), options);
+  const loaded = await openTable(files.mean, options);
   const { table } = loaded;
   const numeric = numericNames(loaded).filter((name) => name !== table.find('id'));
   const name =

@@ -1,16 +1,15 @@
 // A file of returns with a row for each draw or date, or of prices with a row for each date.
-import { closedOn, inferFrequency, InputError, parseOptions, type Panel } from '@factorlab/core';
+import { closedOn, inferFrequency, InputError, isoDate, parseOptions, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
 import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
 import { findDates, findRoles } from '../panel/column-roles.js';
 import { readPanel } from '../panel/read.js';
 import type { PanelSource } from '../panel/reading.js';
 import { openStacked } from '../panel/shape.js';
-import { findAssets } from '../panel/wide.js';
-import { isDate, isoDate, readDays } from '../parse/dates.js';
-import { readReturns, unitsOf } from '../parse/units.js';
+import { arePrices, findAssets } from '../panel/wide.js';
+import { isDate, readDays } from '../parse/dates.js';
+import { readReturns } from '../parse/units.js';
 import { IMPOSSIBLE_SPIKE } from '../prices/bad-ticks.js';
-import { holdsPrices } from '../prices/detect.js';
 import { readScenariosSettings } from '../settings.js';
 import { refusal, SUMMARY } from './limits.js';
 import type { MomentOptions } from './moments.js';
@@ -94,13 +93,8 @@ export async function readScenarios(file: string, options: Options = {}): Promis
   const periodsPerYear =
     dates.length === columns.rows && dates.length > 1 ? inferFrequency(dates).periodsPerYear : undefined;
   const ids = positions.map((j) => source.names[j]);
-  const given = positions.map((j, k) => ({ name: ids[k], series: numbersOf(source, columns, j) }));
-  const units = unitsOf(source, options);
-  if (
-    units
-      ? units === 'prices'
-      : columns.percentSigns.size === 0 && holdsPrices(file, given, periodsPerYear ?? 1)
-  ) {
+  const given = () => positions.map((j, k) => ({ name: ids[k], values: numbersOf(source, columns, j) }));
+  if (arePrices(source, columns, given, periodsPerYear ?? 1, options)) {
     if (isDated) return asPanel();
     throw refusal(
       file,

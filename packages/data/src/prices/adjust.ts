@@ -39,7 +39,7 @@ export const adjustmentColumns = ({ split, dividend, returnFactor }: Adjustments
   [split, dividend, returnFactor].filter((column) => column >= 0);
 
 /** Visits each row that has a price, with the last such row of the same asset. */
-function eachStep(
+export function eachStep(
   histories: Int32Array[],
   prices: Float64Array,
   visit: (row: number, before: number) => void,
@@ -88,24 +88,26 @@ function splitPower(
   return [1, 0, -1].find((power) => misfit(power) < misfit(usual) / 2) ?? usual;
 }
 
-export interface Index {
-  /** By row. Within an asset, the ratio of two levels is its gross return. */
-  levels: Float64Array;
-  /** The names of the columns that were applied. */
+/** How returns were made from prices. */
+export interface PriceBasis {
+  /** The columns of splits and dividends that were applied. */
   adjustedBy: string[];
-  /** Whether the levels are known to allow for each. */
-  coversSplits: boolean;
+  /** False for a bare close, whose returns hold dividends only if the vendor has adjusted it. */
   coversDividends: boolean;
 }
 
-/** `histories` are each asset's rows in order of time. */
-export function totalReturnIndex(
-  source: Source,
-  columns: Columns,
-  column: number,
-  { split, splitKind, dividend, returnFactor }: Adjustments,
-  histories: Int32Array[],
-): Index {
+/** A column of prices. `histories` are each asset's rows in order of time. */
+export interface Prices {
+  source: Source;
+  columns: Columns;
+  column: number;
+  adjustments: Adjustments;
+  histories: Int32Array[];
+}
+
+/** Levels by row. Within an asset, the ratio of two is its gross return. */
+export function totalReturnIndex({ source, columns, column, adjustments, histories }: Prices) {
+  const { split, splitKind, dividend, returnFactor } = adjustments;
   const read = (j: number) => (j < 0 ? undefined : numbersOf(source, columns, j));
   const prices = tradedPrices(source.names[column], numbersOf(source, columns, column));
   const adjusted = isAdjusted(source, column);
@@ -123,12 +125,14 @@ export function totalReturnIndex(
       scale[row] = scale[before] * (ratios?.[row] ?? 1) ** power * (1 + paid) * growth;
     });
   }
+  const applied = [power !== 0 ? split : -1, dividends ? dividend : -1, returnFactor];
+  const basis: PriceBasis = {
+    adjustedBy: applied.flatMap((j) => source.names[j] ?? []),
+    coversDividends: adjusted || dividends !== undefined || factors !== undefined,
+  };
   return {
     levels: prices.map((price, row) => price * scale[row]),
-    adjustedBy: [power !== 0 ? split : -1, dividends ? dividend : -1, returnFactor].flatMap(
-      (j) => source.names[j] ?? [],
-    ),
+    basis,
     coversSplits: adjusted || split >= 0,
-    coversDividends: adjusted || dividends !== undefined || factors !== undefined,
   };
 }

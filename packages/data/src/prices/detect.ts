@@ -1,6 +1,6 @@
 // Tells prices from returns, where no column's name says which they are.
 import { correlation, InputError, quantile, quoteNames } from '@factorlab/core';
-import { place } from '../formats/source.js';
+import { place, type Series } from '../formats/source.js';
 
 /**
  * `levels` are persistent and never negative, but small: low prices, or a rate of interest. `gross` stay near 1, as
@@ -44,16 +44,14 @@ function kindOfSeries(series: Float64Array, perYear: number): SeriesKind {
   return isLong ? 'erratic' : undefined;
 }
 
-type Column = { name: string; series: Float64Array };
+const namesOf = (columns: Series[]) => quoteNames([...new Set(columns.map(({ name }) => name))]);
 
-const namesOf = (columns: Column[]) => quoteNames([...new Set(columns.map(({ name }) => name))]);
-
-function classify(columns: Column[], perYear: number): (...wanted: SeriesKind[]) => Column[] {
-  const kinds = columns.map(({ series }) => kindOfSeries(series, perYear));
+function classify(columns: Series[], perYear: number): (...wanted: SeriesKind[]) => Series[] {
+  const kinds = columns.map(({ values }) => kindOfSeries(values, perYear));
   return (...wanted) => columns.filter((_, k) => wanted.includes(kinds[k]));
 }
 
-function ask(file: string, doubtful: Column[], mayBeGross: boolean): InputError {
+function ask(file: string, doubtful: Series[], mayBeGross: boolean): InputError {
   return new InputError(
     `${place(file)}: the values of ${namesOf(doubtful)} are never negative and change little, like prices. Set \`units\` to prices, ` +
       `or to decimal or percent if they are returns.${mayBeGross ? ' If 1.01 means 1%, take 1 off.' : ''}`,
@@ -61,13 +59,13 @@ function ask(file: string, doubtful: Column[], mayBeGross: boolean): InputError 
 }
 
 /** Whether the columns of a wide file hold prices, and not returns. It throws if their values cannot tell. */
-export function holdsPrices(file: string, columns: Column[], perYear: number): boolean {
+export function holdsPrices(file: string, columns: Series[], perYear: number): boolean {
   const ofKind = classify(columns, perYear);
   const [prices, returns, others] = [ofKind('prices'), ofKind('returns'), ofKind('returns', 'erratic')];
   if (prices.length > 0 && others.length === 0) return true;
   // Cash beside other returns is no sign of prices, unless it earns too much.
   const levels = ofKind('levels').filter(
-    ({ series }) => returns.length === 0 || quantile(series.filter(Boolean), 0.5) * perYear > MAX_RISKLESS,
+    ({ values }) => returns.length === 0 || quantile(values.filter(Boolean), 0.5) * perYear > MAX_RISKLESS,
   );
   if (others.length > 0 && prices.length + levels.length > 0) {
     throw new InputError(
@@ -81,7 +79,7 @@ export function holdsPrices(file: string, columns: Column[], perYear: number): b
 }
 
 /** Throws if most of the series of a column that is taken for returns look like prices. A name like `ret` excuses small ones. */
-export function refusePrices(file: string, columns: Column[], perYear: number): void {
+export function refusePrices(file: string, columns: Series[], perYear: number): void {
   const ofKind = classify(columns, perYear);
   const doubtful = [
     ...ofKind('prices', 'gross'),

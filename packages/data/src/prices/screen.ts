@@ -1,8 +1,8 @@
 // Refuses a file's bad ticks, or makes them gaps.
 import { InputError } from '@factorlab/core';
-import { place, type Columns, type Source } from '../formats/source.js';
+import { place } from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
-import type { Index } from './adjust.js';
+import { type Prices, type PriceBasis, totalReturnIndex } from './adjust.js';
 import {
   certainty,
   findBadTicks,
@@ -12,10 +12,7 @@ import {
   type TickRules,
 } from './bad-ticks.js';
 
-export interface Screening {
-  source: Source;
-  columns: Columns;
-  column: number;
+export interface Screening extends Prices {
   perYear: number;
   /** Whether the user has said that the prices are right, so that only what cannot be a price is refused. */
   vouched: boolean;
@@ -31,6 +28,7 @@ export interface Screened {
   /** The rows whose return is a gap, because the level shifts there. */
   shifts: Set<number>;
   badTicks: number;
+  basis: PriceBasis;
 }
 
 function problemOf({ kind, ratio }: BadTick, level: number): string {
@@ -71,24 +69,19 @@ function movesAllWeek(levels: Float64Array, rows: Int32Array, dayOfRow: Int32Arr
   return weekdays.size === 7;
 }
 
-function rulesFor(
-  { levels, coversSplits }: Index,
-  rows: Int32Array,
-  { source, perYear, dayOfRow }: Screening,
-): TickRules {
-  const daily = perYear >= 252;
-  const isCoin = perYear > 252 && movesAllWeek(levels, rows, dayOfRow);
-  return { daily, splits: coversSplits || isCoin ? 'none' : source.stacked === 'wide' ? 'large' : 'any' };
-}
-
-/** `histories` are each asset's rows in order of time. */
-export function screenPrices(index: Index, histories: Int32Array[], screening: Screening): Screened {
-  const { vouched, dropBadTicks } = screening;
-  const given = index.levels;
+/** The total-return index of a column of prices, with its bad ticks refused or dropped. */
+export function screenPrices(screening: Screening): Screened {
+  const { source, histories, perYear, dayOfRow, vouched, dropBadTicks } = screening;
+  const { levels: given, basis, coversSplits } = totalReturnIndex(screening);
+  const rulesFor = (rows: Int32Array): TickRules => {
+    const isCoin = perYear > 252 && movesAllWeek(given, rows, dayOfRow);
+    const splits = coversSplits || isCoin ? 'none' : source.stacked === 'wide' ? 'large' : 'any';
+    return { daily: perYear >= 252, splits };
+  };
   const byAsset = histories.map((rows) =>
     findBadTicks(
       new Float64Array(rows).map((row) => given[row]),
-      rulesFor(index, rows, screening),
+      rulesFor(rows),
     )
       .filter(({ kind }) => !(vouched && kind === 'shift'))
       .map((tick) => ({ ...tick, row: rows[tick.at] })),
@@ -97,7 +90,7 @@ export function screenPrices(index: Index, histories: Int32Array[], screening: S
     const refused = vouched ? ['certain'] : ['certain', 'likely'];
     const ticks = byAsset.flat().filter((tick) => refused.includes(certainty(tick)));
     if (ticks.length > 0) throw refusal(ticks, given, screening);
-    return { levels: given, shifts: new Set(), badTicks: 0 };
+    return { levels: given, shifts: new Set(), badTicks: 0, basis };
   }
 
   const levels = given.slice();
@@ -109,7 +102,7 @@ export function screenPrices(index: Index, histories: Int32Array[], screening: S
       if (kind === 'shift') shifts.add(row);
     }
   });
-  return { levels, shifts, badTicks: byAsset.flat().length };
+  return { levels, shifts, badTicks: byAsset.flat().length, basis };
 }
 
 /**

@@ -1,9 +1,9 @@
 // A user's own forecasts, matched to the rows of a study.
 import { inferFrequency, InputError } from '@factorlab/core';
-import { place } from '../formats/source.js';
+import { place, type Series } from '../formats/source.js';
 import { numericNames } from '../formats/table.js';
 import { readReturns, type UnitOptions } from '../parse/units.js';
-import { isoTime, readCompanion, type Series, type SeriesOptions } from './timed.js';
+import { isoTime, readCompanion, type SeriesOptions } from './timed.js';
 
 const ACTUAL = /^(actual|target|y|y_?true|true|truth|label|observed|reali[sz]ed)$/i;
 

@@ -1,19 +1,11 @@
 // Snapshots of an order book, and the orders sent to it.
 import { InputError, parseOptions, quoteNames } from '@factorlab/core';
 import type { z } from 'zod';
-import { place } from '../formats/source.js';
+import { place, type Series } from '../formats/source.js';
 import { readOrderBookSettings } from '../settings.js';
 import { readBybit, readLobster, type BookSnapshots } from '../vendors/order-books.js';
 import { readForecasts } from './forecasts.js';
-import {
-  isoTime,
-  readCompanion,
-  readTimed,
-  requireName,
-  type Series,
-  type SeriesOptions,
-  type Timed,
-} from './timed.js';
+import { isoTime, readCompanion, readTimed, requireName, type SeriesOptions, type Timed } from './timed.js';
 
 export type OrderBookOptions = SeriesOptions & z.input<typeof readOrderBookSettings>;
 

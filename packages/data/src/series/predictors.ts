@@ -1,7 +1,7 @@
 // A series of returns, and the columns that are to predict it.
 import { DAY, inferFrequency, InputError, parseOptions } from '@factorlab/core';
 import type { z } from 'zod';
-import { place } from '../formats/source.js';
+import { place, type Series } from '../formats/source.js';
 import { numericNames, type Loaded } from '../formats/table.js';
 import { refuseLeakingPredictors } from '../panel/leak-check.js';
 import { futureByName } from '../panel/select-characteristics.js';
@@ -16,7 +16,6 @@ import {
   isDated,
   openSeries,
   requireName,
-  type Series,
   type SeriesOptions,
   type Timed,
 } from './timed.js';
@@ -80,7 +79,7 @@ function readTarget(
 ) {
   const units = unitsOf(source, options);
   const given = numbers(name);
-  if (!units) refusePrices(source.file, [{ name, series: given }], perYear);
+  if (!units) refusePrices(source.file, [{ name, values: given }], perYear);
   if (units === 'prices') {
     const bad = given.findIndex((price) => price <= 0 || price === Infinity);
     if (bad < 0) return given.map((price, t) => price / given[t - 1] - 1);

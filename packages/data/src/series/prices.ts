@@ -1,14 +1,14 @@
 // One asset's prices, daily or within the day.
 import { DAY, inferFrequency, InputError, parseOptions, sum } from '@factorlab/core';
 import type { z } from 'zod';
-import { place } from '../formats/source.js';
+import { place, type Series } from '../formats/source.js';
 import { numericNames } from '../formats/table.js';
-import { findAdjustments, totalReturnIndex } from '../prices/adjust.js';
+import { findAdjustments } from '../prices/adjust.js';
 import { findPriceColumn } from '../prices/columns.js';
 import { screenPrices } from '../prices/screen.js';
 import { readPriceSeriesSettings } from '../settings.js';
 import { keysOf, readForecasts } from './forecasts.js';
-import { datesOf, readTimed, requireName, type Series, type SeriesOptions, type Timed } from './timed.js';
+import { datesOf, readTimed, requireName, type SeriesOptions, type Timed } from './timed.js';
 
 export type PriceSeriesOptions = SeriesOptions & z.input<typeof readPriceSeriesSettings>;
 
@@ -40,21 +40,17 @@ function candidates(timed: Timed, price?: string): number[] {
 function pricesIn(timed: Timed, column: number, { price, dropBadTicks }: PriceSeriesOptions) {
   const { source, columns, order, times } = timed;
   const dates = datesOf(place(source.file), times);
-  const history = [Int32Array.from(order)];
-  const splitsOnly = { ...findAdjustments(source, column), dividend: -1, returnFactor: -1 };
+  const adjustments = { ...findAdjustments(source, column), dividend: -1, returnFactor: -1 };
   const dayOfRow = new Int32Array(order.length);
   order.forEach((row, t) => (dayOfRow[row] = Math.floor(times[t] / DAY)));
   const { name, periodsPerYear } = inferFrequency(dates);
-  const { levels, badTicks } = screenPrices(
-    totalReturnIndex(source, columns, column, splitsOnly, history),
-    history,
-    {
-      ...{ source, columns, column, dayOfRow, dropBadTicks },
-      perYear: periodsPerYear,
-      vouched: price !== undefined,
-      describe: (row) => `on ${dates[order.indexOf(row)]}`,
-    },
-  );
+  const { levels, badTicks } = screenPrices({
+    ...{ source, columns, column, adjustments, dayOfRow, dropBadTicks },
+    histories: [Int32Array.from(order)],
+    perYear: periodsPerYear,
+    vouched: price !== undefined,
+    describe: (row) => `on ${dates[order.indexOf(row)]}`,
+  });
   // A day with no price is a holiday. A week or a month with none is a gap, for the study to refuse.
   const skips = name === 'daily' || name === 'irregular' || badTicks > 0;
   const kept = [...order.keys()].filter((t) => !(skips && Number.isNaN(levels[order[t]])));

@@ -1,7 +1,7 @@
 // The rows of a table in order of time.
 import { InputError, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { asCompanion, findColumn, place } from '../formats/source.js';
+import { asCompanion, ownName, place } from '../formats/source.js';
 import { loadTable, type Loaded } from '../formats/table.js';
 import { findDates, requireDates } from '../panel/column-roles.js';
 import { openStacked } from '../panel/shape.js';
@@ -10,12 +10,6 @@ import type { seriesSettings } from '../settings.js';
 export interface SeriesOptions extends z.input<typeof seriesSettings>, Job {
   /** Called with the number of rows before their times are parsed, so that a file too large can be refused early. */
   checkRows?: (rows: number) => void;
-}
-
-/** A named column with a value for each row. NaN is a gap. */
-export interface Series {
-  name: string;
-  values: Float64Array;
 }
 
 export interface Timed extends Loaded {
@@ -65,10 +59,7 @@ export async function readTimed(file: string, options: SeriesOptions): Promise<T
 /** A file that comes with the main one. It may name its column of times as that one does, or in a usual way. */
 export async function readCompanion(file: string, options: SeriesOptions): Promise<Timed> {
   const loaded = await openSeries(file, asCompanion(options));
-  return inTimeOrder(
-    loaded,
-    findColumn(loaded.source.names, options.date ?? '') < 0 ? undefined : options.date,
-  );
+  return inTimeOrder(loaded, ownName(loaded.source, options.date));
 }
 
 /** Each row's date, or its time if some day has two rows. `where` names the files. */

@@ -8,6 +8,8 @@ import {
   type Job,
   type Panel,
   type CrossSection,
+  isoDate,
+  monthEnd,
 } from '@factorlab/core';
 import type { z } from 'zod';
 import { checkOutput, writePanel, type Written } from '../formats/write.js';
@@ -99,7 +101,7 @@ export function simulateMarket(options: z.input<typeof simulateSettings> = {}): 
   sections.push({ members: new Int32Array(), values: new Float32Array(), size: new Float64Array() });
 
   const ids = Array.from({ length: count }, (_, asset) => String(100_001 + asset));
-  const dates = returns.map((_, t) => new Date(Date.UTC(2000, t + 1, 0)).toISOString().slice(0, 10));
+  const dates = returns.map((_, t) => isoDate(monthEnd(12 * 2000 + t)));
   const names = shown.map(({ name }) => name);
   return {
     panel: { dates, assets: ids, characteristics: names, sections, returns },

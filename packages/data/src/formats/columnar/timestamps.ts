@@ -1,7 +1,6 @@
 // Times in Arrow and Parquet are numbers, and these spell them as the user saw them.
-import { DAY } from '@factorlab/core';
+import { DAY, isoDate, monthEnd } from '@factorlab/core';
 import type { Field } from 'apache-arrow';
-import { isoDate, monthEnd } from '../../parse/dates.js';
 
 type Spell = (value: number) => string;
 
