@@ -315,3 +315,28 @@ describe.skipIf(!hasShared)('real prices', () => {
     );
   });
 });
+
+describe("yfinance's two rows of names", () => {
+  const rows = [
+    ['Price', 'Close', 'Close', 'Volume', 'Volume'],
+    ['Ticker', 'AAA', 'BBB', 'AAA', 'BBB'],
+    ['Date', '', '', '', ''],
+    ['2019-01-31', 50, 20, 1000, 2000],
+    ['2019-02-28', 55, 19, 1000, 2000],
+  ];
+  test.each([
+    ['with remarks on every row', rows.map((row, i) => [...row, i ? 'checked' : 'Remarks'])],
+    ['with remarks under one name', rows.map((row, i) => [...row, ['Remarks', '', '', '', 'split 2'][i]])],
+    ['with the dates last', rows.map((row) => row.toReversed())],
+    ['with the dates in the middle', rows.map(([date, ...row]) => row.toSpliced(2, 0, date))],
+    ['with tickers above and the dates last', [1, 0, 2, 3, 4].map((i) => rows[i].toReversed())],
+  ])('are read %s', async (name, cells) => {
+    const panel = await read(cells.map((row) => row.join()));
+    expect([panel.assets, panel.dates]).toEqual([
+      ['AAA', 'BBB'],
+      ['2019-01-31', '2019-02-28'],
+    ]);
+    expect([...panel.returns[1]]).toEqual([55 / 50 - 1, 19 / 20 - 1]);
+    expect(Object.keys(panel.source.ignored).join().includes('Remarks')).toBe(name.includes('remarks'));
+  });
+});

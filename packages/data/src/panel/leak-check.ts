@@ -1,6 +1,6 @@
 // Finds next period's return among the columns that are meant to predict it.
 import { InputError, quoteNames, Random, sum, type Panel } from '@factorlab/core';
-import { place } from '../formats/source.js';
+import { place, type Series } from '../formats/source.js';
 
 /** Kendall's tau at a correlation of 0.6. The best published predictors of stock returns reach about 0.1. */
 const MAX_RETURN_TAU = 0.41;
@@ -84,27 +84,24 @@ export function refuseLeakingCharacteristics(
   );
 }
 
-/** Each predictor's `values[t]` is meant to have been known before `target[t]` was earned. */
-export function refuseLeakingPredictors(
+/** Each `values[t]` is meant to have been known before `target[t]` was earned. `setting` is where to vouch for one. */
+export function refuseLeakingSeries(
   file: string,
   target: Float64Array,
-  predictors: { name: string; values: Float64Array }[],
+  series: Series[],
   isReturn: boolean,
+  setting: string,
 ): void {
   const rows = Array.from(target, (next, t) => ({
-    values: predictors.map(({ values }) => values[t]),
+    values: series.map(({ values }) => values[t]),
     now: target[t - 1],
     next,
   }));
   const known = rows.filter(({ next }) => !Number.isNaN(next));
-  const leaks = findLeaks(
-    asOneGroup(known),
-    predictors.length,
-    isReturn ? MAX_RETURN_TAU : MAX_OTHER_TAU,
-  ).map((j) => predictors[j].name);
+  const leaks = findLeaks(asOneGroup(known), series.length, isReturn ? MAX_RETURN_TAU : MAX_OTHER_TAU);
   if (leaks.length === 0) return;
   throw new InputError(
-    `${place(file)}: ${quoteNames(leaks)} tracks the return that it is meant to predict, so it was not known beforehand. ` +
-      'Remove it. If it was known, name it in `predictors`.',
+    `${place(file)}: ${quoteNames(leaks.map((j) => series[j].name))} tracks the return that it is meant to predict, so it was not known beforehand. ` +
+      `Remove it. If it was known, name it in \`${setting}\`.`,
   );
 }

@@ -24,7 +24,7 @@ const TWO_LEVELS = /^\('(.*)', '(.*)'\)$/;
 const FIELD = '(?:adj[._ ]?)?close|adjusted|open|high|low|volume|dividends|stock[._ ]splits';
 const JOINED = [new RegExp(`^(${FIELD})[._ ](.+)$`, 'i'), new RegExp(`^(.+?)[._ ](${FIELD})$`, 'i')];
 
-function splitName(name: string): Omit<StackedColumn, 'column'> | undefined {
+export function splitName(name: string): Omit<StackedColumn, 'column'> | undefined {
   if (isPriceColumn(name)) return undefined;
   const [, first, second] = [TWO_LEVELS, ...JOINED].map((pattern) => pattern.exec(name)).find(Boolean) ?? [];
   if (!first || !second) return undefined;
@@ -34,14 +34,23 @@ function splitName(name: string): Omit<StackedColumn, 'column'> | undefined {
   return isFirst ? { field: first, id: plainId(second) } : { field: second, id: plainId(first) };
 }
 
-/** The file stacked, if each of its columns but the dates and an index is named after an asset and a field. */
+/**
+ * The file stacked, if its columns are named after an asset and a field. Only names of two levels are so distinctive
+ * that other columns, beside the dates and an index, can be passed over.
+ */
 export function stackFields(source: Source, isKey: (column: number) => boolean, date: () => number): Source {
   const others = [...source.names.keys()].filter((column) => !isKey(column));
-  if (!others.every((column) => splitName(source.names[column]))) return source;
-  const cells = others.map((column) => ({ column, ...splitName(source.names[column])! }));
-  if (!cells.some(({ field }) => /close|adjusted/i.test(field))) return source;
-  const stacked = stack(source, date(), cells, (request) => source.read(request));
-  return { ...stacked, stacked: TWO_LEVELS.test(source.names[others[0]]) ? 'yfinance' : 'fields' };
+  const fielded = others.filter((column) => splitName(source.names[column]));
+  const extras = others.filter((column) => !splitName(source.names[column]));
+  const isTwoLevel = TWO_LEVELS.test(source.names[fielded[0]]);
+  const cells = fielded.map((column) => ({ column, ...splitName(source.names[column])! }));
+  if ((extras.length > 0 && !isTwoLevel) || !cells.some(({ field }) => /close|adjusted/i.test(field)))
+    return source;
+  return {
+    ...stack(source, date(), cells, (request) => source.read(request)),
+    stacked: isTwoLevel ? 'yfinance' : 'fields',
+    ignored: Object.fromEntries(extras.map((column) => [source.names[column], 'not part of a price bar'])),
+  };
 }
 
 /** A source with the columns `id`, the dates and each field. A row is left out if it has none of the numbers asked for. */

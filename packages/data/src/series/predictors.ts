@@ -3,7 +3,7 @@ import { DAY, inferFrequency, InputError, parseOptions } from '@factorlab/core';
 import type { z } from 'zod';
 import { place, type Series } from '../formats/source.js';
 import { numericNames, type Loaded } from '../formats/table.js';
-import { refuseLeakingPredictors } from '../panel/leak-check.js';
+import { refuseLeakingSeries } from '../panel/leak-check.js';
 import { futureByName } from '../panel/select-characteristics.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 import { refusePrices } from '../prices/detect.js';
@@ -124,7 +124,7 @@ function fromColumns(
     values: isLate(name) ? lag(numbers(name)) : numbers(name),
   }));
   if (!options.predictors) {
-    refuseLeakingPredictors(source.file, target, predictors, !options.anyScale);
+    refuseLeakingSeries(source.file, target, predictors, !options.anyScale, 'predictors');
     const suspect = names.find((name) => futureByName(name) === 'dated later');
     if (suspect) {
       throw new InputError(
@@ -134,6 +134,22 @@ function fromColumns(
   }
   const layout = isReplication ? 'kelly-malamud-zhou' : 'table';
   return { layout, targetName, target, units: unitsOf(source, options) ?? 'decimal', predictors, lagged };
+}
+
+/** The user's forecasts of `target`, with the leak check of predictors unless `forecastColumns` vouches for them. */
+async function forecastsOf(
+  target: Float64Array,
+  keys: string[],
+  options: PredictorOptions,
+  units?: UnitOptions['units'],
+): Promise<Series[]> {
+  const forecasts = await readForecasts(options, keys, units);
+  for (const forecast of options.forecastColumns ? [] : forecasts) {
+    // A forecast often covers only a test period, and the rows outside it would dilute the test.
+    const covered = target.map((value, t) => (Number.isNaN(forecast.values[t]) ? NaN : value));
+    refuseLeakingSeries(options.forecasts!, covered, [forecast], !options.anyScale, 'forecastColumns');
+  }
+  return forecasts;
 }
 
 /** Reads a table of dates, predictors and a target, with the rules that panels have for units, gaps and leaks. */
@@ -171,9 +187,12 @@ export async function readPredictors(
         `${place(file)} is Goyal's table, whose dates and units are known. Leave \`${unused}\` unset.`,
       );
     const column = (name: string) => timed.numbers(goyalName(table.names, name));
-    return { layout: 'goyal', dates, column, forecasts: await readForecasts(options, keysOf(dates)) };
+    const [market, riskFree] = [column('CRSP_SPvw'), column('Rfree')];
+    const premium = market.map((value, t) => value - riskFree[t]);
+    const forecasts = await forecastsOf(premium, keysOf(dates), { ...options, anyScale: false });
+    return { layout: 'goyal', dates, column, forecasts };
   }
   const read = fromColumns(timed, inferFrequency(dates).periodsPerYear, options);
   const units = read.units === 'prices' ? 'decimal' : read.units;
-  return { dates, forecasts: await readForecasts(options, keysOf(dates), units), ...read };
+  return { dates, forecasts: await forecastsOf(read.target, keysOf(dates), options, units), ...read };
 }

@@ -1,5 +1,5 @@
 import { InputError, quoteNames } from '@factorlab/core';
-import { twoLevelName } from '../../panel/stack.js';
+import { splitName, twoLevelName } from '../../panel/stack.js';
 import { isFraction, isGap, parseNumber, type DecimalMark } from '../../parse/numbers.js';
 import { isPriceColumn } from '../../prices/columns.js';
 import { nameKey, place, type Opening } from '../source.js';
@@ -104,25 +104,31 @@ function plainHeader(rows: Row[]): number {
  */
 function twoLevelHeader(all: Row[]): { at: number; names: string[] } | undefined {
   const rows = all.slice(0, 20).filter(({ cells }) => filled(cells) > 0);
-  const labels = ({ cells }: Row) => cells.slice(1).filter(Boolean);
-  const isFields = (row: Row) => labels(row).length > 0 && labels(row).every(isPriceColumn);
-  const isTickers = (row: Row) =>
-    /^(|tickers?|symbols?)$/i.test(row.cells[0]) && labels(row).length > 0 && !labels(row).some(isFraction);
-  const first = rows.findIndex((upper, i) => {
-    const lower = rows.at(i + 1);
-    if (!lower) return false;
-    return isFields(upper)
-      ? isTickers(lower)
-      : isTickers(upper) && isFields(lower) && /^(|price|attributes)$/i.test(lower.cells[0]);
-  });
-  if (first < 0) return undefined;
-  const [upper, lower, third] = rows.slice(first);
-  let merged = '';
-  const names = lower.cells
-    .slice(1)
-    .map((name, j) => name && twoLevelName((merged = upper.cells[j + 1] || merged), name));
-  const namesDates = third && labels(third).length === 0 && !/\d/.test(third.cells[0]);
-  return { at: all.indexOf(namesDates ? third : lower), names: ['date', ...names] };
+  for (let i = 1; i < rows.length; i++) {
+    const [upper, lower, third] = [rows[i - 1].cells, rows[i].cells, rows.at(i + 1)?.cells];
+    const date = Math.max(dateColumn(upper, lower), dateColumn(lower, upper, /^(|price|attributes)$/i));
+    if (date < 0) continue;
+    let merged = '';
+    const names = lower.map((name, j) =>
+      j === date ? 'date' : name ? twoLevelName((merged = upper[j] || merged), name) : (upper[j] ?? ''),
+    );
+    const namesDates =
+      third && !third.some((cell, j) => (j === date || splitName(names[j] ?? '')) && /\d/.test(cell));
+    return { at: all.indexOf(rows[namesDates ? i + 1 : i]), names };
+  }
+  return undefined;
+}
+
+/** If these are a row of fields and a row of tickers, the column of their labels, which has the dates. Otherwise -1. */
+function dateColumn(fields: string[], tickers: string[], fieldLabel = /^/): number {
+  const labelled = tickers.findIndex((cell) => /^(ticker|symbol)s?$/i.test(cell));
+  const date = labelled < 0 && tickers[0] === '' ? 0 : labelled;
+  const [names, ids] = [fields, tickers].map((cells) => cells.filter((cell, j) => cell && j !== date));
+  const known = names.filter(isPriceColumn);
+  // Other columns, such as remarks, are allowed where the rows could not be a plain header and its first row.
+  const allowed = labelled >= 0 || new Set(known).size < known.length ? known.length : 0;
+  const isPair = known.length > 0 && names.length - known.length <= allowed && ids.length > 0;
+  return isPair && !ids.some(isFraction) && fieldLabel.test(fields[date] ?? '') ? date : -1;
 }
 
 /** Each of French's tables starts with a row whose first cell is empty, under its title. */
