@@ -48,7 +48,7 @@ export function pickSettings<Schema extends z.ZodObject, Settings extends object
   schema: Schema,
   settings: Settings,
 ): Pick<Settings, keyof Settings & keyof Schema['shape']> {
-  const named = Object.entries(settings).filter(([name]) => Object.hasOwn(schema.shape as object, name));
+  const named = Object.entries(settings).filter(([name]) => Object.hasOwn(schema.shape, name));
   return Object.fromEntries(named) as Settings;
 }
 

@@ -22,5 +22,8 @@ export function tradingCost(changes: Iterable<number>, { buyCost, sellCost }: Co
  * leave it out for positions on a fixed scale, such as an SDF's.
  */
 export function driftWeights(weights: ArrayLike<number>, returns: ArrayLike<number>, portfolioReturn = 0) {
-  return Float64Array.from(weights, (weight, i) => (weight * (1 + returns[i])) / (1 + portfolioReturn));
+  const drifted = new Float64Array(weights);
+  for (let i = 0; i < drifted.length; i++)
+    drifted[i] = (drifted[i] * (1 + returns[i])) / (1 + portfolioReturn);
+  return drifted;
 }

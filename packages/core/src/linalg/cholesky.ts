@@ -12,19 +12,21 @@ const PIVOT_TOLERANCE = 1e-9;
 const rowStart = (i: number) => (i * (i + 1)) >> 1;
 
 /**
- * The Cholesky factor L of a symmetric matrix with `shift` added to its diagonal. It stops before the first row whose
+ * The Cholesky factor L of a symmetric matrix with `shift(i)` added to diagonal entry i. It stops before the first row whose
  * pivot is not above `minPivot`, so it has all n rows only if the matrix is positive definite.
  */
 export function cholesky(
   matrix: Float64Array,
-  shift: Float64Array,
+  shift: (i: number) => number,
   minPivot = (diagonal: number) => PIVOT_TOLERANCE * diagonal,
 ): CholeskyFactor {
-  const n = shift.length;
+  const n = Math.sqrt(matrix.length) | 0;
   const entries = new Float64Array(rowStart(n));
   for (let first = 0; first < n; first += 4) {
     const end = Math.min(first + 4, n);
-    for (let i = first; i < end; i++) entries.set(matrix.subarray(i * n, i * n + i + 1), rowStart(i));
+    for (let i = first; i < end; i++) {
+      for (let j = 0, at = rowStart(i); j <= i; j++) entries[at + j] = matrix[i * n + j];
+    }
     const tiled = end - first === 4 ? first : 0;
     for (let j = 0; j < tiled; j += 2) fillTile(entries, first, j);
     for (let i = first; i < end; i++) {
@@ -33,7 +35,7 @@ export function cholesky(
         entries[at + j] =
           (entries[at + j] - dot(entries, entries, j, at, rowStart(j))) / entries[rowStart(j) + j];
       }
-      const diagonal = entries[at + i] + shift[i];
+      const diagonal = entries[at + i] + shift(i);
       const pivot = diagonal - dot(entries, entries, i, at, at);
       if (!(pivot > minPivot(diagonal))) return { entries, size: i };
       entries[at + i] = Math.sqrt(pivot);
@@ -66,8 +68,8 @@ function fillTile(m: Float64Array, i: number, j: number): void {
 
 /** (L L')^-1 b. */
 export function choleskySolve({ entries, size }: CholeskyFactor, b: Float64Array): Float64Array {
-  const x = b.slice(0, size);
-  for (let i = 0; i < size; i++) x[i] = (x[i] - dot(entries, x, i, rowStart(i))) / entries[rowStart(i) + i];
+  const x = new Float64Array(size);
+  for (let i = 0; i < size; i++) x[i] = (b[i] - dot(entries, x, i, rowStart(i))) / entries[rowStart(i) + i];
   for (let i = size - 1; i >= 0; i--) {
     const at = rowStart(i);
     const solved = (x[i] /= entries[at + i]);
@@ -85,6 +87,10 @@ export function choleskySolver(matrix: Float64Array, shift = 0, tolerance = PIVO
   const n = Math.sqrt(matrix.length);
   let largest = 0;
   for (let i = 0; i < n; i++) largest = Math.max(largest, matrix[i * n + i] + shift);
-  const factor = cholesky(matrix, new Float64Array(n).fill(shift), () => tolerance * largest);
+  const factor = cholesky(
+    matrix,
+    () => shift,
+    () => tolerance * largest,
+  );
   return factor.size < n ? undefined : (target: Float64Array) => choleskySolve(factor, target);
 }

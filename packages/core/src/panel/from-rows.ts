@@ -62,30 +62,41 @@ export function panelFromRows(given: readonly object[], options: PanelFromRowsOp
   };
 
   const returns = rowAt.map((period) => Float64Array.from(period, (r) => numberAt(r, settings.return)));
+  const valueAt = (t: number, asset: number, key: string) => numberAt(rowAt[t][asset], key);
   // As in `readPanel`, a row with room for nothing but a return and a size, and with neither, is a placeholder.
-  const isMember = (r: number) =>
-    r >= 0 &&
-    (characteristics.length > 0 || [settings.return, ...size].some((key) => !Number.isNaN(numberAt(r, key))));
-  const sections = rowAt.map((period) => {
-    const memberRows = [...period.filter(isMember)];
-    const columns = (keys: string[]) => memberRows.flatMap((r) => keys.map((key) => numberAt(r, key)));
-    return {
-      members: Int32Array.from(memberRows, (r) => assetOfRow[r]),
-      values: Float32Array.from(columns(characteristics)),
-      ...(size.length > 0 && { size: Float64Array.from(columns(size)) }),
-    };
-  });
+  const isMember = (t: number, asset: number) =>
+    characteristics.length > 0
+      ? rowAt[t][asset] >= 0
+      : [settings.return, ...size].some((key) => !Number.isNaN(valueAt(t, asset, key)));
   const { periodsPerYear } = settings;
-  const panel = {
-    dates,
-    assets,
-    characteristics,
-    sections,
-    returns,
-    ...(periodsPerYear && { periodsPerYear }),
-  };
+  const frame = { dates, assets, characteristics, returns, ...(periodsPerYear && { periodsPerYear }) };
+  const panel = withSections(frame, isMember, valueAt, size);
   if (!settings.characteristics) refuseLookAhead(panel);
   return carryOverClosures(panel);
+}
+
+/** Completes a panel with each date's members, their characteristics and, if `size` holds a key, their sizes. */
+function withSections(
+  frame: Omit<Panel, 'sections'>,
+  isMember: (t: number, asset: number) => boolean,
+  valueAt: (t: number, asset: number, key: string) => number = () => NaN,
+  size: readonly string[] = [],
+): Panel {
+  const everyAsset = Int32Array.from(frame.assets.keys());
+  const sections = frame.dates.map((_, t) => {
+    const members = everyAsset.filter((asset) => isMember(t, asset));
+    const fill = <Values extends Float32Array | Float64Array>(values: Values, keys: readonly string[]) => {
+      for (let at = 0; at < values.length; at++)
+        values[at] = valueAt(t, members[Math.floor(at / keys.length)], keys[at % keys.length]);
+      return values;
+    };
+    return {
+      members,
+      values: fill(new Float32Array(members.length * frame.characteristics.length), frame.characteristics),
+      ...(size.length > 0 && { size: fill(new Float64Array(members.length), size) }),
+    };
+  });
+  return { ...frame, sections };
 }
 
 const returnsTable = z.object({
@@ -112,11 +123,8 @@ export function panelOfReturns(table: z.input<typeof returnsTable>): Panel {
   const repeated = assets.filter((id, i) => id === assets[i - 1]);
   if (repeated.length > 0) throw new InputError(`\`ids\` lists ${quoteNames(repeated)} more than once.`);
   const returns = rows.map((row) => Float64Array.from(order, (i) => row[i] ?? NaN));
-  const sections = returns.map((row) => ({
-    members: Int32Array.from(row.keys()).filter((asset) => !Number.isNaN(row[asset])),
-    values: new Float32Array(0),
-  }));
-  return carryOverClosures({ dates, assets, characteristics: [], sections, returns });
+  const hasReturn = (t: number, asset: number) => !Number.isNaN(returns[t][asset]);
+  return carryOverClosures(withSections({ dates, assets, characteristics: [], returns }, hasReturn));
 }
 
 const isNumeric = (value: unknown) => typeof value === 'number' || typeof value === 'bigint';

@@ -126,7 +126,7 @@ export async function backtest(
       effectiveHoldings: effectiveHoldings(weights),
       missingReturns: recorded.filter(Number.isNaN).length,
     });
-    held = { ids, weights: [...driftWeights(weights, returns, gross)] };
+    held = { ids, weights: Array.from(driftWeights(weights, returns, gross)) };
     options.onProgress?.({ stage: 'backtest', done: periods.length, total: formations.length });
   }
   return { frequency: frequencyOf(panel), periods, held };

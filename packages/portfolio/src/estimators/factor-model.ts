@@ -96,7 +96,7 @@ function regress(past: Panel, t: number): Regression | undefined {
   const returns = Float64Array.from(known, (i) => earned[i]);
 
   const columns = transpose(design, known.length);
-  const factor = cholesky(gram(columns, width), new Float64Array(width).fill(width - 1, 1));
+  const factor = cholesky(gram(columns, width), (k) => (k > 0 ? width - 1 : 0));
   const factorReturns = choleskySolve(factor, matVec(columns, returns));
 
   // Ridge leaves the squares of the fit and the residuals short of those of the returns. The residuals make that up.

@@ -22,10 +22,7 @@ export function checkSemidefinite(
 ): void {
   const n = ids.length;
   const factorWith = (shift: number) =>
-    cholesky(
-      covariance,
-      volatility.map((value) => (value > 0 ? shift * value ** 2 : 1)),
-    );
+    cholesky(covariance, (i) => (volatility[i] > 0 ? shift * volatility[i] ** 2 : 1));
   const leading = factorWith(0);
   if (leading.size === n || hasZeroSchurComplement(leading, covariance, volatility)) return;
   const shifted = factorWith(CORRELATION_TOLERANCE);
