@@ -75,7 +75,7 @@ describe('scaling', () => {
     );
   });
 
-  test('winsorises at the quantiles, and keeps gaps', () => {
+  test('winsorises at the quantiles, and keeps missing values', () => {
     expect([...winsorise(Float64Array.of(5, 1, NaN, 3, 2, 100), 0.25)]).toEqual([5, 2, NaN, 3, 2, 5]);
   });
 });
@@ -92,7 +92,9 @@ test('the universe is the largest assets on each date, and keeps every return', 
   expect([0, 1].map((t) => memberIds(largest, t).join(''))).toEqual(['ac', 'ab']);
   expect([...largest.sections[0].values]).toEqual([1, 3]);
   expect(largest.returns).toEqual(panel.returns);
-  expect(() => largestAssets({ ...panel, sections: [section([1, 2, 3])] }, 2)).toThrow(/`size`/);
+  expect(() => largestAssets({ ...panel, sections: panel.dates.map(() => section([1, 2, 3])) }, 2)).toThrow(
+    /`size`/,
+  );
 });
 
 test.each([
@@ -115,7 +117,9 @@ test('moments of scenarios match those worked by hand', () => {
   ]);
   expect(portfolioMoments(distribution, { a: 0.5, constructor: 0.5 })).toEqual({ mean: 3.5, variance: 3 });
   expect(portfolioMoments(distribution, Float64Array.of(0.5, 0.5))).toEqual({ mean: 3.5, variance: 3 });
-  expect(() => portfolioMoments(distribution, Float64Array.of(1))).toThrow('1 weights for 2 assets');
+  expect(() => portfolioMoments(distribution, Float64Array.of(1))).toThrow(
+    '2 numbers, but got Float64Array(1)',
+  );
   expect(portfolioMoments(distribution, { a: 1 })).toEqual({ mean: 3, variance: 4 });
 });
 
