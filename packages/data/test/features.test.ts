@@ -116,7 +116,7 @@ describe('from monthly rows', () => {
     expect(valueOf(panel, 'C', -1, 'beta_60m')).toBeCloseTo(1.5, 6);
   });
 
-  test('a gap is neither 0 nor stepped over', async () => {
+  test('a missing month is neither 0 nor stepped over', async () => {
     const prices = [0, 1, 3, 4].map((t) => ({ id: 'A', date: month(t), adj_close: 2 ** t }));
     const panel = await priceFeatures(csv(prices));
     expect(returnsOf(panel, 'A')).toEqual([NaN, 1, NaN, NaN, 1]);

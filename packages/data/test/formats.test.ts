@@ -93,8 +93,8 @@ describe('the same panel, saved another way', () => {
     expect(content(await readPanel(file))).toEqual(content(await read(CLEAN)));
   });
 
-  test.each(['NaN', 'NA', '.', 'B', 'C', '#N/A', '-99'])('%s is a missing return', async (gap) => {
-    expect([...(await read(body(2, (cell) => (cell === '0.03' ? gap : cell)))).returns[1]]).toEqual([
+  test.each(['NaN', 'NA', '.', 'B', 'C', '#N/A', '-99'])('%s is a missing return', async (mark) => {
+    expect([...(await read(body(2, (cell) => (cell === '0.03' ? mark : cell)))).returns[1]]).toEqual([
       NaN,
       0.125,
     ]);
@@ -143,7 +143,7 @@ describe('a file that cannot be read says why', () => {
       /line 5: "two" in column "value"/,
     ],
     [
-      'an unknown word for a gap',
+      'an unknown word for a missing value',
       written((cell, j, i) => (j === 4 && i > 1 ? 'missing' : cell)),
       /line 3: "missing"/,
     ],

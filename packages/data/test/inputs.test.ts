@@ -40,7 +40,7 @@ describe('scenarios', () => {
     expect([ids, [...scenarios]]).toEqual([['A', 'B'], closeTo([0.1, -0.1, -0.5, 0.25])]);
   });
 
-  test("French's risk-free rate is not an asset, and his gaps are not returns", async () => {
+  test("French's risk-free rate is not an asset, and his missing codes are not returns", async () => {
     const french = (last) =>
       save([
         'This file was created by a test.',

@@ -220,7 +220,7 @@ describe('bad ticks', () => {
     ['a negative price', -a[30]],
     ['zero', 0],
     ['infinity', 'inf'],
-  ])('%s is refused with its asset and date, or made a gap and counted', async (_, tick) => {
+  ])('%s is refused with its asset and date, or dropped and counted', async (_, tick) => {
     expect(await refusal(read(long(a.with(30, tick))))).toMatch(
       /line 32: .* "A" on 2021-02-15 .*`dropBadTicks`/,
     );
@@ -260,7 +260,7 @@ describe('calendars', () => {
     expect(panel.sections.every(({ members }) => members.length === 2)).toBe(true);
   });
 
-  test('a longer gap ends the listing, and until then nothing tells the two apart', async () => {
+  test('a longer absence ends the listing, and until then nothing tells the two apart', async () => {
     const [brief, gone] = [await read(withHoliday(7)), await read(withHoliday(70))];
     expect(gone.sections.slice(0, 27)).toEqual(brief.sections.slice(0, 27));
     expect(gone.sections.findIndex(({ members }) => members.length === 1)).toBe(29);

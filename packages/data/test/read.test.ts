@@ -97,7 +97,7 @@ describe('the calendar', () => {
     expect([[...nextReturns(panel, 0)], memberIds(panel, 1)]).toEqual([[-0.9], ['B']]);
   });
 
-  test('a missing month is a gap, for one asset or for all', async () => {
+  test('a missing month stays empty, for one asset or for all', async () => {
     const panel = await read([
       'id,date,ret',
       'A,2020-01,0.01',
@@ -175,7 +175,7 @@ describe('ids and columns', () => {
     [['id,date,gain', 'A,2020-01,0.01'], {}, /`return`.*"gain"/],
     [['id,ret', 'A,0.01'], {}, /`date`/],
     [['id,date,ret', 'A,2020-01,0.01'], { size: 'cap' }, /no column "cap" for `size`/],
-    [['id,date,ret', 'A,2020-01,'], {}, /only gaps/],
+    [['id,date,ret', 'A,2020-01,'], {}, /only missing values/],
   ])('%j is refused', async (rows, options, message) =>
     expect(await refusal(read(rows, options))).toMatch(message),
   );
@@ -222,7 +222,7 @@ describe('ids and columns', () => {
     expect((await read(file)).characteristics).toEqual(['reversal', 'signal']);
   });
 
-  test('what comes after many gaps or whole numbers is read properly', async () => {
+  test('what comes after many missing values or whole numbers is read properly', async () => {
     const rows = Array.from({ length: 2000 }, (_, i) => `${i},2020-01,0.01,1,`);
     const panel = await read(['id,date,ret,x,remark', ...rows, 'Z,2020-01,0.01,0.4,merged']);
     expect([panel.characteristics, panel.sections[0].values.at(-1)]).toEqual([['x'], Math.fround(0.4)]);

@@ -82,7 +82,7 @@ test('a long Feather file is read whole', async () => {
   expect(values.findIndex((value, row) => !Object.is(value, row % 7 ? row % 13 : NaN))).toBe(-1);
 });
 
-test('Parquet columns stay in step across row groups, with gaps and infinities', async () => {
+test('Parquet columns stay in step across row groups, with nulls and infinities', async () => {
   const file = await saveParquet(
     "SELECT i // 100 AS id, DATE '2000-01-01' + (i % 100)::INT AS date, 0.01 AS ret, nullif(i % 7, 0) AS a, " +
       "if(i % 11 = 0, 'inf'::DOUBLE, i) AS b, nullif(i % 5, 0)::VARCHAR AS c FROM range(130000) t(i)",

@@ -25,7 +25,7 @@ export interface Features extends Panel {
 }
 
 /** A market of fewer stocks is mostly the stock itself. */
-const FEWEST_IN_MARKET = 3;
+const MIN_MARKET_ASSETS = 3;
 
 const sizeName = ({ stocks: [{ series }] }: Bars) =>
   series.marketValue ? 'me' : series.dollarVolume && 'dollar_volume';
@@ -157,5 +157,5 @@ function marketReturns({ days, stocks }: Bars): Float64Array {
       counts[first + age]++;
     });
   }
-  return totals.map((total, t) => (counts[t] >= FEWEST_IN_MARKET ? total / counts[t] : NaN));
+  return totals.map((total, t) => (counts[t] >= MIN_MARKET_ASSETS ? total / counts[t] : NaN));
 }

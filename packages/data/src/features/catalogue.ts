@@ -2,8 +2,7 @@ import { mean } from '@factorlab/core';
 import type { Field } from './bars.js';
 import {
   compound,
-  deepestFall,
-  deviation,
+  maxDrawdown,
   fitMarket,
   kurtosis,
   lagged,
@@ -11,6 +10,7 @@ import {
   relativePrices,
   skewness,
   type MarketFit,
+  std,
 } from './rolling.js';
 
 /** `size` is market value if the file has it, or else dollar volume. `market` is the mean return of all stocks. */
@@ -33,8 +33,7 @@ const feature = (name: string, compute: Feature['compute'], ...needs: Need[]): F
 });
 const momentum = (from: number, to: number) =>
   feature(`ret_${from}_${to}`, (past) => compound(past.return, from, to));
-const volatility = (months: number) =>
-  feature(`vol_${months}m`, (past) => deviation(recent(past.return, months)));
+const volatility = (months: number) => feature(`vol_${months}m`, (past) => std(recent(past.return, months)));
 const average = (name: string, field: Field, months: number) =>
   feature(name, (past) => mean(recent(past[field], months)), field);
 const trend = (months: number) =>
@@ -42,7 +41,7 @@ const trend = (months: number) =>
 const seasonal = (name: string, lags: number[]) =>
   feature(name, (past) => mean(lags.map((lag) => lagged(past.return, lag))));
 const rootMeanSquare = (values: number[]) => Math.sqrt(mean(values.map((value) => value * value)));
-const meanOverDeviation = (values: number[]) => mean(values) / deviation(values);
+const meanOverStd = (values: number[]) => mean(values) / std(values);
 
 function priceToHigh({ return: returns, peak }: Past): number {
   const highs = relativePrices(returns, 12).map((price, lag) => price * ((peak && lagged(peak, lag)) || 1));
@@ -64,8 +63,8 @@ export const FEATURES: Feature[] = [
   volatility(12),
   momentum(12, 1),
   momentum(1, 0),
-  feature('ivol_60m', ({ fit }) => deviation(fit.residuals), 'market'),
-  average('daily_vol_3m', 'dailyDeviation', 3),
+  feature('ivol_60m', ({ fit }) => std(fit.residuals), 'market'),
+  average('daily_vol_3m', 'dailyStd', 3),
   feature('price_to_high_12m', priceToHigh),
   feature('log_amihud_6m', ({ illiquidity }) => Math.log(mean(recent(illiquidity, 6))), 'illiquidity'),
   feature('div_yield_12m', ({ dividendYield }) => 12 * mean(recent(dividendYield, 12)), 'dividendYield'),
@@ -79,14 +78,14 @@ export const FEATURES: Feature[] = [
     'marketValue',
   ),
   seasonal('seasonal_1y', [11]),
-  feature('residual_momentum_12_1', ({ fit }) => meanOverDeviation(fit.residuals.slice(-12, -1)), 'market'),
+  feature('residual_momentum_12_1', ({ fit }) => meanOverStd(fit.residuals.slice(-12, -1)), 'market'),
   feature('downside_beta_60m', (past) => fitMarket(past.return, past.market, 60, 0).beta, 'market'),
   momentum(12, 7),
   feature('skew_36m', (past) => skewness(recent(past.return, 36))),
-  average('daily_vol_1m', 'dailyDeviation', 1),
+  average('daily_vol_1m', 'dailyStd', 1),
   feature(
     'dollar_volume_cv_12m',
-    ({ dollarVolume }) => 1 / meanOverDeviation(recent(dollarVolume, 12)),
+    ({ dollarVolume }) => 1 / meanOverStd(recent(dollarVolume, 12)),
     'dollarVolume',
   ),
   feature(
@@ -110,16 +109,16 @@ export const FEATURES: Feature[] = [
   average('daily_skew_1m', 'dailySkew', 1),
   average('daily_min_1m', 'dailyMin', 1),
   average('range_1m', 'range', 1),
-  average('daily_vol_12m', 'dailyDeviation', 12),
+  average('daily_vol_12m', 'dailyStd', 12),
   volatility(36),
   feature('downside_vol_24m', (past) =>
     rootMeanSquare(recent(past.return, 24).map((value) => Math.min(0, value))),
   ),
-  feature('drawdown_12m', (past) => deepestFall(relativePrices(past.return, 13))),
+  feature('drawdown_12m', (past) => maxDrawdown(relativePrices(past.return, 13))),
   feature('max_12m', (past) => Math.max(...recent(past.return, 12))),
   feature('min_12m', (past) => Math.min(...recent(past.return, 12))),
   feature('kurtosis_36m', (past) => kurtosis(recent(past.return, 36))),
-  feature('sharpe_12m', (past) => meanOverDeviation(recent(past.return, 12))),
+  feature('sharpe_12m', (past) => meanOverStd(recent(past.return, 12))),
   feature('up_share_12m', (past) => mean(recent(past.return, 12).map((value) => Number(value > 0)))),
   feature('price_to_low_12m', (past) => 1 / Math.min(...relativePrices(past.return, 12))),
   trend(3),

@@ -15,7 +15,7 @@ export function lagged(series: Float64Array, months: number): number {
   return months < series.length ? series[series.length - 1 - months] : NaN;
 }
 
-/** The return from `from` months ago to `to` months ago. It is a gap if any month in between is. */
+/** The return from `from` months ago to `to` months ago. It is missing if any month in between is. */
 export function compound(returns: Float64Array, from: number, to: number): number {
   let gross = 1;
   for (let lag = to; lag < from; lag++) gross *= 1 + lagged(returns, lag);
@@ -30,12 +30,12 @@ export function relativePrices(returns: Float64Array, months: number): number[] 
 }
 
 /** The largest fall from a peak, for prices given latest first. */
-export function deepestFall(prices: number[]): number {
+export function maxDrawdown(prices: number[]): number {
   let lowest = Infinity;
   return Math.max(...prices.map((price) => 1 - (lowest = Math.min(lowest, price)) / price));
 }
 
-export function deviation(values: number[]): number {
+export function std(values: number[]): number {
   return values.length > 1 ? standardDeviation(values) : NaN;
 }
 
@@ -50,12 +50,12 @@ export function kurtosis(values: number[]): number {
 }
 
 function standardMoment(values: number[], power: 3 | 4): number {
-  const centre = mean(values);
+  const average = mean(values);
   let [squares, powers] = [0, 0];
   for (const value of values) {
-    const square = (value - centre) * (value - centre);
+    const square = (value - average) * (value - average);
     squares += square;
-    powers += square * (power === 3 ? value - centre : square);
+    powers += square * (power === 3 ? value - average : square);
   }
   return powers / values.length / (squares / values.length) ** (power / 2);
 }

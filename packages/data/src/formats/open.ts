@@ -4,13 +4,13 @@ import type { Table } from 'apache-arrow';
 import { isFraction } from '../parse/numbers.js';
 import { openDelimited } from './csv/reader.js';
 import { textFile, type Text } from './csv/stream.js';
-import { place, plainId, type Opening, type Source } from './source.js';
+import { place, plainId, type OpenOptions, type Source } from './source.js';
 
 /** A local file's path, or an Arrow table. */
 export type Input = string | Table;
 
 /** Opens a table, or a file in the format that its first bytes show. */
-export async function openSource(input: Input, options: Opening): Promise<Source> {
+export async function openSource(input: Input, options: OpenOptions): Promise<Source> {
   const source =
     typeof input === 'string'
       ? await openFile(input, options)
@@ -41,7 +41,7 @@ const PARQUET = /^50415231/;
 const ARROW = /^(4152524f5731|ffffffff)/;
 const GZIP = /^1f8b/;
 
-async function openFile(file: string, options: Opening): Promise<Source> {
+async function openFile(file: string, options: OpenOptions): Promise<Source> {
   const { bytes, magic } = await peek(file);
   if (ZIP.test(magic)) return (await import('./zip.js')).openZip(file, options);
   if (PARQUET.test(magic)) return (await import('./columnar/parquet.js')).openParquet(file, options);
@@ -50,7 +50,7 @@ async function openFile(file: string, options: Opening): Promise<Source> {
 }
 
 /** The text of a file, unpacked, or undefined if it is in a binary format. */
-export async function openText(file: string, options: Opening): Promise<Text | undefined> {
+export async function openText(file: string, options: OpenOptions): Promise<Text | undefined> {
   const { bytes, magic } = await peek(file);
   if (ZIP.test(magic)) return (await import('./zip.js')).zippedText(file, options);
   return PARQUET.test(magic) || ARROW.test(magic) ? undefined : textFile(file, bytes, GZIP.test(magic));

@@ -2,13 +2,13 @@ import { InputError, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import type { tableSettings } from '../settings.js';
 
-export interface Opening extends z.output<typeof tableSettings>, Job {
+export interface OpenOptions extends z.output<typeof tableSettings>, Job {
   /** The mark to assume if the numbers could be read either way. Unlike `decimal`, it yields to the file. */
   likelyDecimal?: 'point' | 'comma';
 }
 
 /** How to open a file that comes with the main one, and may have been saved by another program. */
-export function asCompanion({ decimal, dateOrder, timeZone, signal }: Opening): Opening {
+export function asCompanion({ decimal, dateOrder, timeZone, signal }: OpenOptions): OpenOptions {
   return { likelyDecimal: decimal, dateOrder, timeZone, signal };
 }
 
@@ -18,8 +18,8 @@ export interface Series {
   values: Float64Array;
 }
 
-/** A column of text, with each distinct value stored once. */
-export interface Coded {
+/** A dictionary-encoded column of text: each distinct value is stored once. */
+export interface Dictionary {
   codes: Int32Array;
   values: string[];
 }
@@ -32,7 +32,7 @@ export function lookUp(codes: Int32Array, table: ArrayLike<number>): Int32Array 
 }
 
 /** The same column, without the values that no row has. */
-export function usedValues({ codes, values }: Coded): Coded {
+export function usedValues({ codes, values }: Dictionary): Dictionary {
   const isUsed = new Uint8Array(values.length);
   for (let row = 0; row < codes.length; row++) isUsed[codes[row]] = 1;
   const used: string[] = [];
@@ -57,15 +57,15 @@ export interface Block {
   columnStep: number;
 }
 
-/** The requested columns, by position. NaN is a gap. */
+/** The requested columns, by position. NaN is missing. */
 export interface Columns {
   rows: number;
-  texts: Map<number, Coded>;
+  texts: Map<number, Dictionary>;
   numbers: Map<number, Float64Array>;
   /** Passes every value of the bulk columns to `visit`, once. */
   eachBlock(visit: (block: Block) => void): Promise<void>;
   /** The first cell of a column that should have been a number and is not. */
-  faults: Map<number, { where: string; text: string }>;
+  parseErrors: Map<number, { where: string; text: string }>;
   /** Columns written with percent signs, which are decimals by now. */
   percentSigns: Set<number>;
   /** Where a row is in the file, for a message. */
@@ -77,7 +77,7 @@ export interface Source {
   file: string;
   format: 'csv' | 'xlsx' | 'parquet' | 'arrow';
   names: string[];
-  /** For each column, its first cells that are not gaps. A typed column of numbers may have none, unless `mayBeKey`. */
+  /** For each column, its first cells that are not missing. A typed column of numbers may have none, unless `mayBeKey`. */
   sample: string[][];
   /** For each column, whether it holds words rather than numbers. */
   isText: boolean[];
@@ -92,7 +92,7 @@ export interface Source {
 
 /** About what a row's keys, return, size and screens take while a file is read. */
 export const BYTES_PER_ROW = 150;
-export const SMALLER = 'Name fewer `characteristics`, or export fewer assets or dates.';
+export const MEMORY_REMEDY = 'Name fewer `characteristics`, or export fewer assets or dates.';
 
 /** A file, and a place in it, to start a message. */
 export function place(file: string, where?: string): string {
@@ -135,22 +135,22 @@ export function requireColumn({ file, names }: Source, name: string, setting?: s
 
 /** Throws if a column of numbers holds anything else. */
 export function checkNumbers(source: Source, columns: Columns, column: number): void {
-  const fault = columns.faults.get(column);
-  if (!fault) return;
-  const remedy = /^[-+]?[\d.,]+$/.test(fault.text) ? 'set `decimal`' : 'leave it empty if it is missing';
+  const error = columns.parseErrors.get(column);
+  if (!error) return;
+  const remedy = /^[-+]?[\d.,]+$/.test(error.text) ? 'set `decimal`' : 'leave it empty if it is missing';
   throw new InputError(
-    `${place(source.file, fault.where)}: ${JSON.stringify(fault.text.slice(0, 60))} in column ` +
+    `${place(source.file, error.where)}: ${JSON.stringify(error.text.slice(0, 60))} in column ` +
       `${JSON.stringify(source.names[column])} is not a number. Correct it, or ${remedy}.`,
   );
 }
 
-/** A column that was requested in `numbers`, once it is known to hold only numbers and gaps. */
+/** A column that was requested in `numbers`, once it is known to hold only numbers and missing values. */
 export function numbersOf(source: Source, columns: Columns, column: number): Float64Array {
   checkNumbers(source, columns, column);
   return columns.numbers.get(column)!;
 }
 
-/** Leaves out the rows that have a gap in every one of `positions`, unless all do. There must be no bulk columns. */
+/** Leaves out the rows that are missing in every one of `positions`, unless all do. There must be no bulk columns. */
 export function withoutEmptyRows(columns: Columns, positions: number[]): Columns {
   const series = positions.map((column) => columns.numbers.get(column)!);
   const all = new Int32Array(columns.rows);
@@ -160,7 +160,7 @@ export function withoutEmptyRows(columns: Columns, positions: number[]): Columns
     while (k < series.length && Number.isNaN(series[k][row])) k++;
     if (k < series.length) all[rows++] = row;
   }
-  if (rows === 0 || rows === columns.rows || positions.some((column) => columns.faults.has(column)))
+  if (rows === 0 || rows === columns.rows || positions.some((column) => columns.parseErrors.has(column)))
     return columns;
   const kept = all.subarray(0, rows);
   const pick = (values: Float64Array) => new Float64Array(kept).map((row) => values[row]);

@@ -2,7 +2,7 @@ import { parseOptions, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { isIndexName, mayBeKey } from '../panel/column-roles.js';
 import { readDays, withTimes } from '../parse/dates.js';
-import { FRENCH_GAPS } from '../parse/units.js';
+import { FRENCH_MISSING } from '../parse/units.js';
 import { tableSettings } from '../settings.js';
 import { openSource, type Input } from './open.js';
 import {
@@ -11,7 +11,7 @@ import {
   plainId,
   requireColumn,
   type Columns,
-  type Opening,
+  type OpenOptions,
   type Source,
 } from './source.js';
 
@@ -22,7 +22,7 @@ export interface Table {
   rows: number;
   /** The file's own spelling of the first of these names that it has. */
   find(...names: string[]): string | undefined;
-  /** NaN is a gap. A cell that is not a number throws an `InputError` that says where it is. */
+  /** NaN is missing. A cell that is not a number throws an `InputError` that says where it is. */
   numbers(name: string): Float64Array;
   /** Whole numbers stored as floats lose their `.0`, as they do in `names`, so that ids match. */
   text(name: string): string[];
@@ -40,17 +40,17 @@ export async function readTable(
 }
 
 /** A table, with what the readers that are built on it need to apply the rules of panels. */
-export interface Loaded {
+export interface LoadedTable {
   table: Table;
   source: Source;
   columns: Columns;
   position: (name: string) => number;
 }
 
-export const openTable = async (input: Input, options: Opening) =>
+export const openTable = async (input: Input, options: OpenOptions) =>
   loadTable(await openSource(input, options), options);
 
-export async function loadTable(source: Source, settings: Opening): Promise<Loaded> {
+export async function loadTable(source: Source, settings: OpenOptions): Promise<LoadedTable> {
   const all = [...source.names.keys()];
   // Ids that look like numbers can only be told by their place or their name.
   const texts = all.filter((j) => mayBeKey(source.names[j], j) || source.isText[j]);
@@ -80,7 +80,7 @@ export async function loadTable(source: Source, settings: Opening): Promise<Load
     find: (...wanted) => names[findColumn(names, ...wanted)],
     numbers(name) {
       const values = numbersOf(source, columns, position(name));
-      return source.french ? values.map((value) => (FRENCH_GAPS.includes(value) ? NaN : value)) : values;
+      return source.french ? values.map((value) => (FRENCH_MISSING.includes(value) ? NaN : value)) : values;
     },
     text: (name) => textOf(position(name)),
     times(name) {
@@ -93,9 +93,9 @@ export async function loadTable(source: Source, settings: Opening): Promise<Load
 }
 
 /** The named columns of numbers. One that has both numbers and words is a fault, for `numbers` to report. */
-export function numericNames({ table, columns, position }: Loaded): string[] {
+export function numericNames({ table, columns, position }: LoadedTable): string[] {
   const isRemarks = (name: string) =>
-    columns.faults.has(position(name)) &&
+    columns.parseErrors.has(position(name)) &&
     (columns.texts.get(position(name))?.values.every((cell) => !/^[-+(]?[.,]?\d/.test(cell)) ?? false);
   return table.names.filter((name) => name && !isRemarks(name));
 }

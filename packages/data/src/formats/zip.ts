@@ -3,20 +3,20 @@ import { InputError, quoteNames, sum } from '@factorlab/core';
 import { openPromise, type Entry } from 'yauzl';
 import { openDelimited } from './csv/reader.js';
 import type { Text } from './csv/stream.js';
-import { damaged, findColumn, place, type Opening, type Source } from './source.js';
+import { damaged, findColumn, place, type OpenOptions, type Source } from './source.js';
 
 /** Folders, and the hidden files that macOS adds. */
 const CLUTTER = /\/$|(^|\/)\./;
 /** Bybit's order books end in .data. */
 const TABLE = /\.(csv|tsv|txt|data)$/i;
 /** Every cell of a workbook is held on the JavaScript heap. */
-const LARGEST_WORKBOOK = 100e6;
+const MAX_WORKBOOK_BYTES = 100e6;
 
 /** Opens a workbook, which is a zip archive too, or the text file in an archive. */
-export async function openZip(file: string, options: Opening): Promise<Source> {
+export async function openZip(file: string, options: OpenOptions): Promise<Source> {
   const entries = await listEntries(file);
   if (isWorkbook(entries)) {
-    if (sum(entries.map(({ uncompressedSize }) => uncompressedSize)) > LARGEST_WORKBOOK) {
+    if (sum(entries.map(({ uncompressedSize }) => uncompressedSize)) > MAX_WORKBOOK_BYTES) {
       throw new InputError(`${place(file)} is a workbook of over 100 MB unpacked. Save the sheet as CSV.`);
     }
     const part = async (name: string) => {
@@ -33,14 +33,14 @@ export async function openZip(file: string, options: Opening): Promise<Source> {
 }
 
 /** The text file in an archive, or undefined if the archive is a workbook. */
-export async function zippedText(file: string, options: Opening): Promise<Text | undefined> {
+export async function zippedText(file: string, options: OpenOptions): Promise<Text | undefined> {
   const entries = await listEntries(file);
   return isWorkbook(entries) ? undefined : textIn(file, entries, options);
 }
 
 const isWorkbook = (entries: Entry[]) => entries.some(({ fileName }) => fileName === 'xl/workbook.xml');
 
-function textIn(file: string, entries: Entry[], options: Opening): Text {
+function textIn(file: string, entries: Entry[], options: OpenOptions): Text {
   const tables = entries.filter(({ fileName }) => TABLE.test(fileName));
   const names = tables.map(({ fileName }) => fileName);
   if (tables.length === 0) throw new InputError(`${place(file)} holds no CSV or TSV file. Unpack it first.`);

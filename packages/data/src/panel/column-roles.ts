@@ -9,7 +9,7 @@ export const MARKET_VALUE = words(
 );
 
 /** Usual names, best first. */
-export const USUAL = {
+export const ROLE_NAMES = {
   id: words(
     'id permno ticker symbol tic asset_id assetid stock_id security_id sec_id secid gvkey isin cusip ncusip sedol ric figi ' +
       'asset stock security instrument firm company permco name',
@@ -26,15 +26,17 @@ export const USUAL = {
 };
 
 /** Where a file keeps each thing: a column's position, or -1. */
-export type Roles = Record<keyof typeof USUAL | 'price', number>;
+export type Roles = Record<keyof typeof ROLE_NAMES | 'price', number>;
 
 type Given = Partial<Record<keyof Roles, string>> & { units?: string };
 
 /** Returns come from `nextReturn`, or else from `return`, or else from `price`. */
 export function findRoles(source: Source, given: Given): Roles {
-  const find = (role: keyof typeof USUAL) => {
+  const find = (role: keyof typeof ROLE_NAMES) => {
     const name = given[role];
-    return name === undefined ? findColumn(source.names, ...USUAL[role]) : requireColumn(source, name, role);
+    return name === undefined
+      ? findColumn(source.names, ...ROLE_NAMES[role])
+      : requireColumn(source, name, role);
   };
   const roles = {
     id: find('id'),
@@ -79,7 +81,7 @@ export function hasReturns(roles: Roles): boolean {
 export function findDates(source: Source, given?: string): number {
   if (given !== undefined) return requireColumn(source, given, 'date');
   const { names, sample } = source;
-  const named = findColumn(names, ...USUAL.date);
+  const named = findColumn(names, ...ROLE_NAMES.date);
   if (named >= 0 && !sample[named].some((cell) => isFraction(cell) && !isDate(cell))) return named;
   // They may be in one of the first columns or in the row labels, under any name or none.
   return sample.findIndex(
@@ -110,7 +112,7 @@ export function isIndexName(name: string): boolean {
 
 /** Whether a column's place or name could make it the ids, the dates or the row labels. */
 export function mayBeKey(name: string, column: number): boolean {
-  return column < 2 || isIndexName(name) || [...USUAL.id, ...USUAL.date].includes(nameKey(name));
+  return column < 2 || isIndexName(name) || [...ROLE_NAMES.id, ...ROLE_NAMES.date].includes(nameKey(name));
 }
 
 /** Whether a column holds row labels, which are not data. */

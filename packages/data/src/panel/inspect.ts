@@ -27,7 +27,7 @@ export interface Inspection {
   extremeReturns: { id: string; date: string; return: number }[];
 }
 
-const MOST_EXTREMES = 10;
+const MAX_EXTREMES = 10;
 
 /** What a panel holds, and what in it deserves a second look. */
 export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspection {
@@ -36,8 +36,8 @@ export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspectio
   const counts = sections.map(({ members }) => members.length);
   const [first, last] = [counts.findIndex(Boolean), counts.findLastIndex(Boolean)];
   const lead = source?.columns.nextReturn === undefined ? 0 : 1;
-  const returns = new Tally();
-  const tallies = characteristics.map(() => new Tally());
+  const returns = new RunningStats();
+  const stats = characteristics.map(() => new RunningStats());
   const extremes: Inspection['extremeReturns'] = [];
   const addReturn = (t: number, asset: number) => {
     const value = panel.returns[t][asset];
@@ -48,15 +48,15 @@ export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspectio
   sections.forEach(({ members, values }, t) => {
     members.forEach((asset, i) => {
       addReturn(t + lead, asset);
-      for (let j = 0; j < tallies.length; j++) tallies[j].add(values[i * tallies.length + j]);
+      for (let j = 0; j < stats.length; j++) stats[j].add(values[i * stats.length + j]);
     });
     if (!source?.delistings || lead || t === 0) return;
     const held = new Set(members);
     for (const asset of sections[t - 1].members)
       if (!held.has(asset) && !Number.isNaN(panel.returns[t][asset])) addReturn(t, asset);
   });
-  const byName = (measure: (tally: Tally) => number) =>
-    Object.fromEntries(characteristics.map((name, j) => [name, measure(tallies[j])]));
+  const byName = (measure: (column: RunningStats) => number) =>
+    Object.fromEntries(characteristics.map((name, j) => [name, measure(stats[j])]));
   const distance = (value: number) => Math.abs(Math.log(Math.max(1 + value, 1e-9)));
   const held = counts.filter(Boolean);
   const frequency = dates.length > 1 ? frequencyOf(panel) : undefined;
@@ -71,37 +71,37 @@ export function inspectPanel(panel: Panel & { source?: PanelSource }): Inspectio
     assetsPerDate: { fewest: Math.min(...held), most: Math.max(...held) },
     characteristics,
     meanReturn: returns.mean(),
-    returnGaps: returns.gapShare(),
-    means: byName((tally) => tally.mean()),
-    gaps: byName((tally) => tally.gapShare()),
-    constant: characteristics.filter((_, j) => !(tallies[j].lowest < tallies[j].highest)),
-    extremeReturns: extremes.sort((a, b) => distance(b.return) - distance(a.return)).slice(0, MOST_EXTREMES),
+    returnGaps: returns.missingRate(),
+    means: byName((column) => column.mean()),
+    gaps: byName((column) => column.missingRate()),
+    constant: characteristics.filter((_, j) => !(stats[j].min < stats[j].max)),
+    extremeReturns: extremes.sort((a, b) => distance(b.return) - distance(a.return)).slice(0, MAX_EXTREMES),
   };
 }
 
-class Tally {
-  lowest = Infinity;
-  highest = -Infinity;
+class RunningStats {
+  min = Infinity;
+  max = -Infinity;
   #total = 0;
   #known = 0;
-  #gaps = 0;
+  #missing = 0;
 
   add(value: number): void {
     if (Number.isNaN(value)) {
-      this.#gaps++;
+      this.#missing++;
       return;
     }
     this.#known++;
     this.#total += value;
-    if (value < this.lowest) this.lowest = value;
-    if (value > this.highest) this.highest = value;
+    if (value < this.min) this.min = value;
+    if (value > this.max) this.max = value;
   }
 
   mean(): number {
     return this.#total / this.#known;
   }
 
-  gapShare(): number {
-    return this.#gaps / (this.#gaps + this.#known);
+  missingRate(): number {
+    return this.#missing / (this.#missing + this.#known);
   }
 }

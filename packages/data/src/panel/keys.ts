@@ -59,7 +59,7 @@ function refuseTwoSpellings(file: string, { assets, assetOfRow, periods }: Keys)
     if (periods.ofRow.some((period, row) => assetOfRow[row] === asset && taken.has(period))) return;
     throw new InputError(
       `${place(file)} has the ids ${quoteNames([assets[other], id])}, which look like one asset. ` +
-        'Spell them alike if they are, or rename one if they are not.',
+        'Formatter them alike if they are, or rename one if they are not.',
     );
   });
 }

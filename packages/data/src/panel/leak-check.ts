@@ -2,11 +2,11 @@
 import { InputError, quoteNames, Random, sum, type Panel } from '@factorlab/core';
 import { place, type Series } from '../formats/source.js';
 
-/** Kendall's tau at a correlation of 0.6. The best published predictors of stock returns reach about 0.1. */
+/** Kendall's tau, (2 / pi) asin(r), at r = 0.6. The best published predictors of stock returns reach about 0.1. */
 const MAX_RETURN_TAU = 0.41;
 /** At a correlation of 0.9, for a target that need not be a return. */
 const MAX_OTHER_TAU = 0.71;
-/** About five standard errors of tau, times the square root of the number of rows. */
+/** About five standard errors of tau, each 2 / (3 sqrt(rows)), times sqrt(rows). */
 const SIGNIFICANCE = 3.4;
 const MIN_ROWS = 24;
 /** Bounds on the work: assets looked at on a date, and pairs of rows in all. */
@@ -21,13 +21,13 @@ interface Row {
 }
 
 /**
- * The positions of the columns that put the rows of a group in the order of their next returns, or the opposite one,
- * more often than any honest predictor. That catches a copy in any units, ranked, winsorised or blurred.
+ * The positions of the columns whose Kendall's tau with the next return, over pairs of rows within a group, is beyond
+ * any honest predictor's. Being a rank test, it catches a copy in any units, ranked, winsorised or blurred.
  */
 function findLeaks(groups: Row[][], width: number, maxTau = MAX_RETURN_TAU): number[] {
   const rows = sum(groups.map(({ length }) => length));
   const partners = Math.max(1, Math.min(10, Math.floor(MAX_PAIRS / rows)));
-  const [agreement, pairs] = [new Float64Array(width), new Float64Array(width)];
+  const [concordance, pairs] = [new Float64Array(width), new Float64Array(width)];
   let [persistence, compared] = [0, 0];
   for (const group of groups) {
     group.forEach((row, i) => {
@@ -39,19 +39,19 @@ function findLeaks(groups: Row[][], width: number, maxTau = MAX_RETURN_TAU): num
         for (let j = 0; j < width; j++) {
           // Unlike Math.sign, this has no branch to mispredict.
           const sign = Number(row.values[j] > other.values[j]) - Number(row.values[j] < other.values[j]);
-          agreement[j] += sign * order;
+          concordance[j] += sign * order;
           pairs[j] += sign * sign;
         }
       }
     });
   }
-  // Where the order lasts from period to period, predicting it takes no foresight.
-  const lasting = Math.abs(persistence / compared);
-  if (lasting > 0.8) return [];
+  // A target with a high rank autocorrelation can be predicted without look-ahead.
+  const laggedTau = Math.abs(persistence / compared);
+  if (laggedTau > 0.8) return [];
   return [...pairs.keys()].filter((j) => {
-    const independent = (pairs[j] / compared) * (rows - groups.length);
-    const least = Math.max(maxTau, SIGNIFICANCE / Math.sqrt(independent), lasting + 0.2);
-    return independent >= MIN_ROWS && Math.abs(agreement[j]) >= Math.min(0.9, least) * pairs[j];
+    const effectiveRows = (pairs[j] / compared) * (rows - groups.length);
+    const threshold = Math.max(maxTau, SIGNIFICANCE / Math.sqrt(effectiveRows), laggedTau + 0.2);
+    return effectiveRows >= MIN_ROWS && Math.abs(concordance[j]) >= Math.min(0.9, threshold) * pairs[j];
   });
 }
 

@@ -10,7 +10,7 @@ import {
 import { requireMemory } from '@factorlab/core/node';
 import {
   BYTES_PER_ROW,
-  SMALLER,
+  MEMORY_REMEDY,
   checkNumbers,
   findColumn,
   place,
@@ -21,13 +21,13 @@ import type { ReadSettings } from '../settings.js';
 import type { Roles } from './column-roles.js';
 import { readObservations } from './observations.js';
 import type { Reading } from './reading.js';
-import type { Choice } from './select-characteristics.js';
+import type { Selection } from './select-characteristics.js';
 
 /** A panel from a file with a row for each asset and date. */
 export async function readLong(
   source: Source,
   roles: Roles,
-  choice: Choice,
+  choice: Selection,
   settings: ReadSettings,
 ): Promise<Reading> {
   const { file, names } = source;
@@ -52,7 +52,7 @@ export async function readLong(
   requireMemory(
     4 * copies * choice.columns.length + 8 * days.length * assets.length + BYTES_PER_ROW * columns.rows,
     `Reading ${place(file)}`,
-    SMALLER,
+    MEMORY_REMEDY,
   );
   const returns = days.map(() => new Float64Array(assets.length).fill(NaN));
   periodRows.forEach((rows, t) => {
@@ -68,12 +68,13 @@ export async function readLong(
   const characteristics = choice.columns.map((j) => names[j]);
   const whole: Panel = { dates: days.map(isoDate), assets, characteristics, sections, returns };
 
-  // A column of words that starts with many gaps shows itself only now.
+  // A column of words that starts with many missing values shows itself only now.
   const ignored = { ...source.ignored, ...choice.ignored };
   const numeric = choice.columns.filter((j, k) => {
-    if (columns.faults.has(j) && !settings.characteristics && isEmpty(whole, k)) ignored[names[j]] = 'text';
+    if (columns.parseErrors.has(j) && !settings.characteristics && isEmpty(whole, k))
+      ignored[names[j]] = 'text';
     else checkNumbers(source, columns, j);
-    return !columns.faults.has(j);
+    return !columns.parseErrors.has(j);
   });
   const panel =
     numeric.length < characteristics.length
@@ -99,7 +100,7 @@ function isEmpty({ characteristics, sections }: Panel, column: number): boolean 
   );
 }
 
-/** Each section's characteristics, copied straight from the file to their place. Infinities become gaps. */
+/** Each section's characteristics, copied straight from the file to their place. Infinities become NaN. */
 async function readValues(
   columns: Columns,
   memberRows: Int32Array[],
@@ -122,7 +123,7 @@ async function readValues(
       const offset = offsetOfRow[start + i];
       for (let to = offset, end = offset + width, from = i * rowStep; to < end; to++, from += columnStep) {
         const value = Math.fround(values[from]);
-        // Infinity times 0 is NaN. A test would be mispredicted at every gap.
+        // Infinity times 0 is NaN. A test would be mispredicted at every missing value.
         section[to] = value + value * 0;
       }
     }

@@ -29,7 +29,7 @@ export interface Provenance {
   dropped: Record<string, number>;
   /** Present if returns were made from prices. */
   prices?: PriceBasis;
-  /** How many were made gaps. */
+  /** How many were treated as missing. */
   badTicks?: number;
   /** How many assets the file marks as delisted. */
   delistings?: number;
@@ -126,7 +126,8 @@ export async function readObservations(
     numbers: present([...measured, ...screens.numbers]),
     bulk,
   });
-  if (all.rows === 0) throw new InputError(`${place(file)} has only gaps where its numbers should be.`);
+  if (all.rows === 0)
+    throw new InputError(`${place(file)} has only missing values where its numbers should be.`);
   const columns =
     bulk.length === 0 && !lead && hasOwnReturns
       ? withoutEmptyRows(all, [...measured, ...screens.numbers])

@@ -18,19 +18,19 @@ import {
   nameKey,
   ownName,
   place,
-  type Opening,
+  type OpenOptions,
   type Source,
 } from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
 import { isPriceColumn } from '../prices/columns.js';
 import { readSettings, type ReadSettings } from '../settings.js';
-import { hasReturns, USUAL } from './column-roles.js';
+import { hasReturns, ROLE_NAMES } from './column-roles.js';
 import { joinReturns } from './join.js';
 import { refuseLeakingCharacteristics } from './leak-check.js';
 import { readLong } from './long.js';
 import type { PanelSource, Reading } from './reading.js';
 import { riskFreeRates } from './risk-free.js';
-import { chooseCharacteristics, requireKnownThen } from './select-characteristics.js';
+import { selectColumns, requirePointInTime } from './select-characteristics.js';
 import { findShape, openStacked, type Long } from './shape.js';
 
 export interface ReadOptions extends z.input<typeof readSettings>, Job, Pick<UnitOptions, 'anyScale'> {
@@ -38,7 +38,7 @@ export interface ReadOptions extends z.input<typeof readSettings>, Job, Pick<Uni
   derive?: boolean | 'unless wide returns';
 }
 
-type Settings = ReadSettings & ReadOptions & Opening;
+type Settings = ReadSettings & ReadOptions & OpenOptions;
 
 /** A reading, and whether its characteristics are still to be checked for leaks. */
 type Checkable = Reading & { unchecked?: boolean };
@@ -47,7 +47,7 @@ type Checkable = Reading & { unchecked?: boolean };
 function asksForDerived(source: Source, { characteristics }: Settings): boolean {
   const absent = characteristics?.filter((name) => findColumn(source.names, name) < 0) ?? [];
   const isDerived = (name: string) =>
-    USUAL.size.includes(name) || FEATURES.some((feature) => feature.name === name);
+    ROLE_NAMES.size.includes(name) || FEATURES.some((feature) => feature.name === name);
   return absent.length > 0 && absent.every(isDerived);
 }
 
@@ -79,11 +79,11 @@ async function readSource(opened: Source, given: Settings): Promise<Checkable> {
         `If not, set \`return\`, \`nextReturn\` or \`price\` to one of ${quoteNames(source.names, 12)}.`,
     );
   }
-  if (settings.size) requireKnownThen(source, roles, settings.size, 'size');
-  const choice = await chooseCharacteristics(source, roles, characteristics);
+  if (settings.size) requirePointInTime(source, roles, settings.size, 'size');
+  const choice = await selectColumns(source, roles, characteristics);
   const isMarketData = (j: number) =>
     (isPriceColumn(source.names[j]) && nameKey(source.names[j]) !== 'vol') ||
-    USUAL.size.includes(nameKey(source.names[j]));
+    ROLE_NAMES.size.includes(nameKey(source.names[j]));
   if (derive && !characteristics && roles.nextReturn < 0 && choice.columns.every(isMarketData))
     return readDerived(rows);
   return { ...(await readLong(source, roles, choice, settings)), unchecked: !choice.named };
@@ -104,7 +104,7 @@ async function readJoined(source: Source, file: string, settings: Settings): Pro
   const { roles, settings: own } = (
     await findShape(source, { ...settings, ...unpriced, ...namesIn(source, other) })
   ).long();
-  const choice = await chooseCharacteristics(source, { ...roles, price: -1 }, settings.characteristics);
+  const choice = await selectColumns(source, { ...roles, price: -1 }, settings.characteristics);
   const signals = await readLong(source, { ...roles, return: -1, nextReturn: -1, price: -1 }, choice, own);
 
   const country = findColumn(other.names, 'excntry') < 0 ? 'USA' : settings.country;
@@ -157,7 +157,7 @@ export async function readPanel(
     throw new InputError(
       reading.how.prices
         ? `${place(file)} has no asset with prices on two dates in a row, so it has no returns.`
-        : `${place(file)} has only gaps where its returns should be. Check the file, or set \`return\`.`,
+        : `${place(file)} has only missing values where its returns should be. Check the file, or set \`return\`.`,
     );
   }
   if (reading.unchecked) refuseLeakingCharacteristics(file, reading.panel);

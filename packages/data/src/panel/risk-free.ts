@@ -12,14 +12,21 @@ import {
   type Periods,
 } from '@factorlab/core';
 import { openSource } from '../formats/open.js';
-import { asCompanion, findColumn, numbersOf, place, type Opening, type Source } from '../formats/source.js';
+import {
+  asCompanion,
+  findColumn,
+  numbersOf,
+  place,
+  type OpenOptions,
+  type Source,
+} from '../formats/source.js';
 import { readDays } from '../parse/dates.js';
 import { parseNumber } from '../parse/numbers.js';
 import type { ReadSettings } from '../settings.js';
 import { isGoyal } from '../vendors/goyal.js';
 import { isRowIndex, requireDates } from './column-roles.js';
 
-type Options = Pick<ReadSettings, 'riskFreeUnits' | 'periodsPerYear'> & Opening;
+type Options = Pick<ReadSettings, 'riskFreeUnits' | 'periodsPerYear'> & OpenOptions;
 type Calendar = Pick<Periods, 'months' | 'perYear'>;
 
 /** A rate for each row, as a decimal over the file's own period. */
@@ -33,14 +40,14 @@ interface Rates {
 type RateOn = (day: number) => number;
 
 /** A bare yearly rate above this is more likely to be in percent. */
-const HIGHEST_RATE = 0.25;
+const MAX_BARE_RATE = 0.25;
 
 export async function riskFreeRates(riskFree: string, calendar: Calendar, options: Options): Promise<RateOn> {
   const yearly = parseNumber(riskFree, 'point') ?? parseNumber(riskFree, 'comma');
   if (yearly === undefined) return ratesFromFile(riskFree, calendar, options);
   const { riskFreeUnits: units } = options;
   const scale = units?.endsWith('percent') && !riskFree.endsWith('%') ? 100 : 1;
-  if (!(yearly / scale > -1 && (units || Math.abs(yearly) <= HIGHEST_RATE || riskFree.endsWith('%')))) {
+  if (!(yearly / scale > -1 && (units || Math.abs(yearly) <= MAX_BARE_RATE || riskFree.endsWith('%')))) {
     throw new InputError(
       `\`riskFree\` is a yearly rate, and ${riskFree} is not a likely one. Write 3% as 0.03 or 3%.`,
     );

@@ -4,7 +4,7 @@ import { findColumn, nameKey, place, requireColumn, words, type Source } from '.
 import { isPriceColumn } from '../prices/columns.js';
 import { CRSP_DATED_LATER, isCrsp, isCrspColumn } from '../vendors/crsp.js';
 import { JKP_153, JKP_DESCRIPTORS } from '../vendors/jkp.js';
-import { isRowIndex, USUAL, type Roles } from './column-roles.js';
+import { isRowIndex, ROLE_NAMES, type Roles } from './column-roles.js';
 import { FLAGS } from './screens.js';
 
 const oneOf = (names: string[], pattern: RegExp) => (key: string) => names.includes(key) || pattern.test(key);
@@ -35,15 +35,18 @@ const NOT_CHARACTERISTICS = [
   },
   {
     reason: 'an identifier',
-    matches: oneOf(USUAL.id, /^(iid|cik|lperm(no|co)|h?sic(cd|h|2)?|naics|gics|gsector|ff\d\d)$|_id$/),
+    matches: oneOf(ROLE_NAMES.id, /^(iid|cik|lperm(no|co)|h?sic(cd|h|2)?|naics|gics|gsector|ff\d\d)$|_id$/),
   },
-  { reason: 'a date', matches: oneOf(USUAL.date, /_date$|^date_|^(start|beg|end|link|name)_?(dt|date)$/) },
+  {
+    reason: 'a date',
+    matches: oneOf(ROLE_NAMES.date, /_date$|^date_|^(start|beg|end|link|name)_?(dt|date)$/),
+  },
   {
     reason: 'a screen',
     matches: oneOf([...FLAGS, 'excntry', 'size_grp'], /^(crsp_|h)?(shrcd|exchcd)$|^comp_(tpci|exchg)$/),
   },
   { reason: 'the size', matches: (key: string) => key === 'asset_size' },
-  { reason: 'a return', matches: oneOf(USUAL.return, /^(retx|ret_local|rf)$/) },
+  { reason: 'a return', matches: oneOf(ROLE_NAMES.return, /^(retx|ret_local|rf)$/) },
 ];
 
 /** Why a column's name says that it holds, or may hold, the future. */
@@ -57,7 +60,7 @@ const BAR = ['open', 'high', 'low', 'close', 'volume'];
 
 const COMPACT_DATE = /^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\.0)?$/;
 
-export interface Choice {
+export interface Selection {
   columns: number[];
   /** Each column that is left out, and why. */
   ignored: Record<string, string>;
@@ -66,7 +69,7 @@ export interface Choice {
 }
 
 /** The characteristics of a long file. */
-export async function chooseCharacteristics(source: Source, roles: Roles, given?: string[]): Promise<Choice> {
+export async function selectColumns(source: Source, roles: Roles, given?: string[]): Promise<Selection> {
   const { file, names } = source;
   const keys = names.map(nameKey);
   const fromPrices = roles.return < 0 && roles.nextReturn < 0 && roles.price >= 0;
@@ -102,7 +105,7 @@ export async function chooseCharacteristics(source: Source, roles: Roles, given?
     columns = standard;
   } else if (given) {
     const wanted = new Set(await listedNames(source, given));
-    columns = [...wanted].map((name) => requireKnownThen(source, roles, name, 'characteristics'));
+    columns = [...wanted].map((name) => requirePointInTime(source, roles, name, 'characteristics'));
   } else {
     columns = [...names.keys()].filter((j) => !keyColumns.includes(j) && !whyNot(j));
   }
@@ -114,7 +117,7 @@ export async function chooseCharacteristics(source: Source, roles: Roles, given?
 }
 
 /** The position of a column that the user named, which must not hold the future. */
-export function requireKnownThen(source: Source, roles: Roles, name: string, setting: string): number {
+export function requirePointInTime(source: Source, roles: Roles, name: string, setting: string): number {
   const column = requireColumn(source, name, setting);
   const key = nameKey(source.names[column]);
   const reason =

@@ -1,7 +1,7 @@
 // Opens a file of assets and dates, whichever way round it is laid out.
 import { InputError } from '@factorlab/core';
 import { openSource, type Input } from '../formats/open.js';
-import { ownName, place, type Opening, type Source } from '../formats/source.js';
+import { ownName, place, type OpenOptions, type Source } from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
 import type { ReadSettings, RowSettings } from '../settings.js';
 import { findDates, findRoles, hasReturns, isRowIndex, requireDates, type Roles } from './column-roles.js';
@@ -9,14 +9,14 @@ import { stackFields } from './stack.js';
 import { readWide, type Wide } from './wide.js';
 
 /** Opens any table. One that has several fields for each asset across is shown with a row for each asset and date. */
-export async function openStacked(input: Input, options: Opening & { date?: string }): Promise<Source> {
+export async function openStacked(input: Input, options: OpenOptions & { date?: string }): Promise<Source> {
   const source = await openSource(input, options);
   const date = findDates(source, ownName(source, options.date));
   const isKey = (j: number) => j === date || isRowIndex(source, j);
   return stackFields(source, isKey, () => (date < 0 ? requireDates(source) : date));
 }
 
-export type Settings = RowSettings & Partial<ReadSettings> & UnitOptions & Opening;
+export type Settings = RowSettings & Partial<ReadSettings> & UnitOptions & OpenOptions;
 
 /** A file as rows of assets and dates, with the roles of its columns and the settings that apply to those. */
 export interface Long<Given> {

@@ -105,7 +105,7 @@ export function stack(
         visit({ start: 0, rows, values, rowStep: 1, columnStep: rows });
         return Promise.resolve();
       },
-      faults: new Map(),
+      parseErrors: new Map(),
       percentSigns: new Set(),
       locate: (row) => wide.locate(wideRow[row]),
     };

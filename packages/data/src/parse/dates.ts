@@ -1,5 +1,5 @@
 import { DAY, InputError, monthEnd, monthOf } from '@factorlab/core';
-import { lookUp, place, type Coded, type Columns } from '../formats/source.js';
+import { lookUp, place, type Dictionary, type Columns } from '../formats/source.js';
 
 // A day is a count of days since 1970-01-01.
 
@@ -30,7 +30,7 @@ function dayOf(yearText: string, month: number, day?: number): number {
 
 const named = (word: string) => MONTHS.findIndex((month) => month.startsWith(word)) + 1;
 
-const SPELLINGS: [RegExp, (parts: string[], order: DateOrder) => number][] = [
+const FORMATS: [RegExp, (parts: string[], order: DateOrder) => number][] = [
   [/^(\d{4})(\d\d)(\d\d)$/, ([y, m, d]) => dayOf(y, +m, +d)],
   [/^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/, ([y, m, d]) => dayOf(y, +m, +d)],
   [/^(\d{4})(?:(\d\d)|[-/m](\d\d?))$/, ([y, m, short]) => dayOf(y, +(m ?? short))],
@@ -55,7 +55,7 @@ export function parseDate(text: string, order: DateOrder): number {
     .replace(TIME, '')
     .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /, '')
     .replace(/^(\d+)[.,]0+$/, '$1');
-  for (const [pattern, read] of SPELLINGS) {
+  for (const [pattern, read] of FORMATS) {
     const match = pattern.exec(bare);
     if (match) return read(match.slice(1), order);
   }
@@ -71,7 +71,7 @@ export function readDays(
   file: string,
   name: string,
   columns: Columns,
-  { codes, values }: Coded,
+  { codes, values }: Dictionary,
   order?: DateOrder,
 ): Int32Array {
   const problem = (code: number, cause: string) =>
@@ -79,10 +79,10 @@ export function readDays(
       `${place(file, columns.locate(codes.indexOf(code)))}: ${JSON.stringify(values[code].slice(0, 60))} ` +
         `in column ${JSON.stringify(name)} ${cause}`,
     );
-  const gaps = (days: number[]) => days.filter(Number.isNaN).length;
+  const failures = (days: number[]) => days.filter(Number.isNaN).length;
   const [days, other] = (order ? [order] : (['dmy', 'mdy'] as const))
     .map((candidate) => values.map((text) => parseDate(text, candidate)))
-    .sort((a, b) => gaps(a) - gaps(b));
+    .sort((a, b) => failures(a) - failures(b));
   const bad = days.findIndex(Number.isNaN);
   if (bad >= 0) {
     throw problem(
@@ -97,9 +97,9 @@ export function readDays(
   // Investing.com dates a month by its first day. Read the other way, the rows would be the first 12 days of each year.
   const isMonthly = (read?: number[]) =>
     read && read.length > 12 && read.every((day) => day - 1 === monthEnd(monthOf(day) - 1));
-  const monthly = other && gaps(other) === 0 && [days, other].find(isMonthly);
+  const monthly = other && failures(other) === 0 && [days, other].find(isMonthly);
   if (monthly) return lookUp(codes, monthly);
-  const unclear = other && gaps(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;
+  const unclear = other && failures(other) === 0 ? days.findIndex((day, code) => day !== other[code]) : -1;
   if (unclear >= 0)
     throw problem(unclear, 'could have its day or its month first. Set `dateOrder` to dmy or mdy.');
   return lookUp(codes, days);
@@ -109,7 +109,7 @@ export function readDays(
  * Each row's milliseconds since 1970, given its day. A time with no zone is UTC. If every time is midnight the rows are
  * really days, and their zones are ignored, so that none moves to the day before.
  */
-export function withTimes(days: Int32Array, { codes, values }: Coded): Float64Array {
+export function withTimes(days: Int32Array, { codes, values }: Dictionary): Float64Array {
   const clocks = values.map((text) => {
     const unix = UNIX.exec(text);
     if (unix) return { exact: unixTime(unix.slice(1)), local: 0, zone: 0 };

@@ -1,7 +1,8 @@
 export type DecimalMark = 'point' | 'comma';
 
-/** Gaps as pandas, R, SAS, Stata, spreadsheets and CRSP (its codes `B` and `C`) write them. */
-const GAP = /^(|nan?|n\/a|n\.a\.|<na>|nat|null|none|\\n|#n\/a|#div\/0!|#num!|#value!|\.[a-z]?|[-–—]+|b|c)$/i;
+/** Missing values as pandas, R, SAS, Stata, spreadsheets and CRSP (its codes `B` and `C`) write them. */
+const MISSING =
+  /^(|nan?|n\/a|n\.a\.|<na>|nat|null|none|\\n|#n\/a|#div\/0!|#num!|#value!|\.[a-z]?|[-–—]+|b|c)$/i;
 
 const grammar = (mark: string, group: string) =>
   new RegExp(
@@ -11,8 +12,8 @@ const grammar = (mark: string, group: string) =>
 
 const NUMBER = { point: grammar('\\.', ','), comma: grammar(',', '.') };
 
-export function isGap(text: string): boolean {
-  return GAP.test(text);
+export function isMissing(text: string): boolean {
+  return MISSING.test(text);
 }
 
 /** Whether a cell is a number that is not whole, and so neither a name nor an id. */
@@ -20,10 +21,10 @@ export function isFraction(text: string): boolean {
   return /^-?\d*[.,]\d*[1-9]\d*(e-?\d+)?$/i.test(text);
 }
 
-/** A number as people write it, NaN for a gap, or undefined for anything else. */
+/** A number as people write it, NaN if it is missing, or undefined for anything else. */
 export function parseNumber(text: string, decimal: DecimalMark): number | undefined {
   if (decimal === 'point' && /^-?\d+(\.\d+)?(e[-+]?\d+)?$/.test(text)) return Number(text);
-  if (isGap(text)) return NaN;
+  if (isMissing(text)) return NaN;
   if (/^(true|false)$/i.test(text)) return Number(text.length === 4);
   if (/^[-+]?inf(inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity;
   // Investing.com writes volumes so. A bare 3M may be a company or a maturity.

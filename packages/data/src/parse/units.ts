@@ -9,19 +9,19 @@ export interface UnitOptions {
 }
 
 /** What French's files and CRSP write in place of a missing return. */
-export const FRENCH_GAPS = [-99.99, -999];
-const CRSP_GAPS = [-44, -55, -66, -77, -88, -99];
+export const FRENCH_MISSING = [-99.99, -999];
+const CRSP_MISSING = [-44, -55, -66, -77, -88, -99];
 
 /** An excess return can be a little below -100%. */
-const LOWEST_RETURN = -1.1;
+const MIN_RETURN = -1.1;
 
 const LOG_NAME = /(^|_)(log|ln)_?(ret(urn)?s?|r)(_|$)|(^|_)ret(urn)?s?_(log|ln)(_|$)|^lret$/;
 
 /**
- * The largest median size of a return that is taken for a decimal: that of a volatility of 80% a year, or 130% for the
- * coins that trade all week.
+ * The largest median absolute return that is taken for a decimal. A normal's is 0.67 standard deviations, so this is a
+ * volatility of about 80% a year, or 130% for the coins that trade all week.
  */
-function largestTypicalReturn(perYear: number): number {
+function maxMedianReturn(perYear: number): number {
   return (perYear === 365 ? 0.9 : 0.55) / Math.sqrt(perYear);
 }
 
@@ -56,7 +56,7 @@ export function readReturns(
   options: UnitOptions,
 ): Float64Array[] {
   const units = unitsOf(source, options);
-  const codes = units === 'percent' ? FRENCH_GAPS : [...FRENCH_GAPS, ...CRSP_GAPS];
+  const codes = units === 'percent' ? FRENCH_MISSING : [...FRENCH_MISSING, ...CRSP_MISSING];
   const cell = (k: number, row: number, value: number) =>
     `${place(source.file, columns.locate(row))}: the return in column ${JSON.stringify(source.names[positions[k]])} is ${value}`;
   const returns = positions.map((column, k) => {
@@ -81,14 +81,14 @@ export function readReturns(
   });
   const typical = quantile(sizes, 0.5);
   // A handful of returns says little.
-  if (typical > largestTypicalReturn(perYear) * (sizes.length < 24 ? 5 : 1) || typical > 1) {
+  if (typical > maxMedianReturn(perYear) * (sizes.length < 24 ? 5 : 1) || typical > 1) {
     throw new InputError(
       `${place(source.file)} has a typical return of ${Number(typical.toPrecision(3))}, which looks like percent, or like prices. ` +
         `Returns should be decimals, with 0.01 for 1%. ${remedy}`,
     );
   }
   returns.forEach((values, k) => {
-    const row = values.findIndex((value) => value < LOWEST_RETURN);
+    const row = values.findIndex((value) => value < MIN_RETURN);
     if (row >= 0)
       throw new InputError(`${cell(k, row, values[row])}, a loss of more than everything. ${remedy}`);
   });

@@ -1,7 +1,7 @@
 // Files with a row for each asset or group: bounds, groups and holdings.
 import { InputError, parseOptions, quoteNames, sum, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { asCompanion, place, type Opening } from '../formats/source.js';
+import { asCompanion, place, type OpenOptions } from '../formats/source.js';
 import { numericNames, openTable, type Table } from '../formats/table.js';
 import { foldId } from '../panel/keys.js';
 import { limitFiles, readLimitsSettings } from '../settings.js';
@@ -44,7 +44,7 @@ export function checkOnce(file: string, ids: readonly string[]): void {
 }
 
 /** Each row's `min` and `max`. An empty cell is no limit. */
-async function readRanges(file: string, key: string, options: Opening) {
+async function readRanges(file: string, key: string, options: OpenOptions) {
   const loaded = await openTable(file, options);
   const { table } = loaded;
   const keyName = table.find(key) ?? table.names[0];
@@ -65,7 +65,7 @@ async function readRanges(file: string, key: string, options: Opening) {
   return names.map((name, row) => ({ name, min: given(min?.[row]), max: given(max?.[row]) }));
 }
 
-async function readGroups({ groups, groupLimits }: LimitFiles, options: Opening): Promise<Limit[]> {
+async function readGroups({ groups, groupLimits }: LimitFiles, options: OpenOptions): Promise<Limit[]> {
   if (!groups && !groupLimits) return [];
   if (!groups || !groupLimits) throw new InputError('`groups` and `groupLimits` go together. Give both.');
   const { table } = await openTable(groups, options);
@@ -80,7 +80,7 @@ async function readGroups({ groups, groupLimits }: LimitFiles, options: Opening)
   });
 }
 
-async function readHeld(file: string, options: Opening) {
+async function readHeld(file: string, options: OpenOptions) {
   const { table } = await openTable(file, options);
   const [ids, weights] = [idsOf(file, table, 'weight'), [...table.numbers('weight')]];
   // It would pass for an asset with no forecast, and be sold. A ticker may be spelt so, but is not the sum of the rest.

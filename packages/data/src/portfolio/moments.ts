@@ -1,7 +1,7 @@
 // Files of means and covariances. Assets are matched by id and sorted, so the order of a file never changes the answer.
 import { InputError, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
-import { numericNames, openTable, type Loaded } from '../formats/table.js';
+import { numericNames, openTable, type LoadedTable } from '../formats/table.js';
 import type { UnitOptions } from '../parse/units.js';
 import { momentFiles, readMomentsSettings } from '../settings.js';
 import { checkOnce, idsOf, refusal } from './limits.js';
@@ -25,13 +25,18 @@ function match(ids: readonly string[], listed: readonly string[], file: string, 
 }
 
 /** A column as decimals. `power` is 2 for a covariance. Cells with a percent sign are decimals already. */
-function decimals({ table, columns, position }: Loaded, name: string, power: number, { units }: UnitOptions) {
+function decimals(
+  { table, columns, position }: LoadedTable,
+  name: string,
+  power: number,
+  { units }: UnitOptions,
+) {
   const scale = units === 'percent' && !columns.percentSigns.has(position(name)) ? 100 ** power : 1;
   return table.numbers(name).map((value) => value / scale);
 }
 
 /** The column that labels the rows of a matrix. With none, the rows follow the columns. */
-function labelsOf(loaded: Loaded, numeric: string[]): string | undefined {
+function labelsOf(loaded: LoadedTable, numeric: string[]): string | undefined {
   const { table } = loaded;
   const words = table.names.filter((name) => !numeric.includes(name));
   const named = table.names[0] === '' ? '' : table.find('id');
@@ -47,7 +52,8 @@ async function readCovariance(file: string, options: MomentOptions) {
   const loaded = await openTable(file, options);
   const { table } = loaded;
   const filled = numericNames(loaded).filter(
-    (name) => loaded.columns.faults.has(loaded.position(name)) || !table.numbers(name).every(Number.isNaN),
+    (name) =>
+      loaded.columns.parseErrors.has(loaded.position(name)) || !table.numbers(name).every(Number.isNaN),
   );
   const labels = labelsOf(loaded, filled);
   const names = filled.filter((name) => name !== labels);

@@ -25,7 +25,7 @@ export interface Scenarios {
 
 type Options = MomentOptions & z.input<typeof readScenariosSettings>;
 
-const gapIn = (where: string, id: string) =>
+const missingReturn = (where: string, id: string) =>
   new InputError(
     `${where} has no return for ${JSON.stringify(id)}. Supply one, or leave out the row or the asset.`,
   );
@@ -44,7 +44,7 @@ function fromPanel(
     const isClosed = closedOn(panel, t);
     returns[t].forEach((value, asset) => {
       if (Number.isNaN(value) && !((source.prices ?? source.badTicks) && isClosed(asset)))
-        throw gapIn(place(file, dates[t]), ids[asset]);
+        throw missingReturn(place(file, dates[t]), ids[asset]);
       scenarios[draw * ids.length + asset] = value || 0;
     });
   });
@@ -109,7 +109,7 @@ export async function readScenarios(file: string, options: Options = {}): Promis
     return asPanel();
   series.forEach((returns, asset) =>
     returns.forEach((value, row) => {
-      if (Number.isNaN(value)) throw gapIn(place(file, columns.locate(row)), ids[asset]);
+      if (Number.isNaN(value)) throw missingReturn(place(file, columns.locate(row)), ids[asset]);
       scenarios[row * ids.length + asset] = value;
     }),
   );

@@ -49,14 +49,14 @@ const neighbours = (moves: number[], i: number) => [
 ];
 
 /** Where the jump at `i` is undone by the jumps after it, or -1. A real crash and rebound comes amid other large moves. */
-function reversal(moves: number[], i: number, least: number): number {
+function reversal(moves: number[], i: number, minJump: number): number {
   const size = Math.abs(moves[i]);
   let offset = moves[i];
   for (let j = i + 1; j < Math.min(moves.length, i + 1 + MAX_SPIKE_ROWS); j++) {
-    if (Math.abs(moves[j]) < 0.75 * least) continue;
+    if (Math.abs(moves[j]) < 0.75 * minJump) continue;
     offset += moves[j];
     if (Math.abs(offset) > Math.min(0.15 * size, 0.5)) continue;
-    const others = neighbours(moves, i).filter((move) => Math.abs(move) < 0.75 * least);
+    const others = neighbours(moves, i).filter((move) => Math.abs(move) < 0.75 * minJump);
     return size > Math.log(IMPOSSIBLE_SPIKE) || !(size < 20 * quantile(others.map(Math.abs), 0.5)) ? j : -1;
   }
   return -1;
@@ -86,7 +86,7 @@ function isShift(moves: number[], i: number, { daily, splits }: TickRules): bool
     : others.length >= 10 && size > 18 * volatility && isNear(LARGE_SPLITS, 2.5);
 }
 
-/** The bad ticks of one asset's prices, which are in order of time. NaN is a gap. */
+/** The bad ticks of one asset's prices, which are in order of time. NaN is missing. */
 export function findBadTicks(prices: Float64Array, rules: TickRules): BadTick[] {
   const found: BadTick[] = [];
   let known: number[] = [];
@@ -96,10 +96,10 @@ export function findBadTicks(prices: Float64Array, rules: TickRules): BadTick[] 
   });
 
   let moves = logReturns(prices, known);
-  const least = Math.log(rules.daily ? 1.3 : 4);
+  const minJump = Math.log(rules.daily ? 1.3 : 4);
   const spikes = new Set<number>();
   for (let i = 1; i < moves.length; i++) {
-    const end = Math.abs(moves[i]) > least ? reversal(moves, i, least) : -1;
+    const end = Math.abs(moves[i]) > minJump ? reversal(moves, i, minJump) : -1;
     for (const before = prices[known[i - 1]]; i < end; i++) {
       found.push({ at: known[i], kind: 'spike', ratio: prices[known[i]] / before });
       spikes.add(known[i]);

@@ -16,7 +16,7 @@ export const PRICE_COLUMNS = {
   volume: words('volume mthvol dlyvol cshtrm cshtrd wolumen volumen'),
   shares: words('shrout shares_outstanding shares_out cshoc cshom'),
   dividend: words('ex_dividend dividend dividends divamt div_cash divcash dividend_amount disdivamt'),
-  /** New shares for each old one, on the row of the split. Other rows have 1, 0 or a gap. */
+  /** New shares for each old one, on the row of the split. Other rows have 1, 0 or nothing. */
   split: words('stock_splits split_ratio split_coefficient split_factor splitfactor splits split dlyfacprc'),
   /** The same less 1. */
   splitLessOne: words('facpr disfacpr'),

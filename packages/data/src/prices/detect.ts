@@ -1,4 +1,5 @@
-// Tells prices from returns, where no column's name says which they are.
+// Tells prices from returns, where no column's name says which they are. The thresholds are judgements: they
+// trade asking for `units` needlessly against reading one kind as the other.
 import { correlation, InputError, quantile, quoteNames } from '@factorlab/core';
 import { place, type Series } from '../formats/source.js';
 

@@ -1,4 +1,4 @@
-// Refuses a file's bad ticks, or makes them gaps.
+// Refuses a file's bad ticks, or masks them with NaN.
 import { InputError } from '@factorlab/core';
 import { place } from '../formats/source.js';
 import type { UnitOptions } from '../parse/units.js';
@@ -23,9 +23,9 @@ export interface Screening extends Prices {
 }
 
 export interface Screened {
-  /** With gaps for the prices that were dropped, and each asset's levels joined up across its shifts. */
+  /** With NaN for the prices that were dropped, and each asset's levels joined up across its shifts. */
   levels: Float64Array;
-  /** The rows whose return is a gap, because the level shifts there. */
+  /** The rows whose return is missing, because the level shifts there. */
   shifts: Set<number>;
   badTicks: number;
   basis: PriceBasis;
@@ -54,8 +54,8 @@ function refusal(
   const first = certain ?? ticks[0];
   const others = ticks.length > 1 ? ` There are ${ticks.length} such ticks in all.` : '';
   const remedy = certain
-    ? 'Correct the file, or set `dropBadTicks` to make bad ticks gaps.'
-    : `If the prices are right and adjusted, set ${vouching}. If not, give adjusted prices, or set \`dropBadTicks\` to make such moves gaps.`;
+    ? 'Correct the file, or set `dropBadTicks` to treat bad ticks as missing.'
+    : `If the prices are right and adjusted, set ${vouching}. If not, give adjusted prices, or set \`dropBadTicks\` to treat such moves as missing.`;
   return new InputError(
     `${place(source.file, columns.locate(first.row))}: the ${subject} ${describe(first.row)} ${problemOf(first, levels[first.row])}.${others} ${remedy}`,
   );
@@ -107,7 +107,7 @@ export function screenPrices(screening: Screening): Screened {
 
 /**
  * Finds the returns that a bad tick leaves behind once prices have been made returns: a rise and a fall that undo each
- * other, of a size that no price has. It refuses them or makes them gaps, in place, and gives the number of such ticks.
+ * other, of a size that no price has. It refuses them or sets them to NaN, in place, and gives the number of such ticks.
  */
 export function screenReturns(
   returns: Float64Array,
@@ -129,7 +129,7 @@ export function screenReturns(
       if (!dropBadTicks) {
         throw new InputError(
           `${describe(row)} is ${Math.round(100 * returns[row])}%, and a fall beside it undoes it, as a bad price would. ` +
-            'Correct the file, or set `dropBadTicks` to make both gaps.',
+            'Correct the file, or set `dropBadTicks` to treat both as missing.',
         );
       }
       returns[row] = returns[fall] = NaN;

@@ -5,7 +5,14 @@ import { place, type Series } from '../formats/source.js';
 import { readOrderBookSettings } from '../settings.js';
 import { readBybit, readLobster, type BookSnapshots } from '../vendors/order-books.js';
 import { readForecasts } from './forecasts.js';
-import { isoTime, readCompanion, readTimed, requireName, type SeriesOptions, type Timed } from './timed.js';
+import {
+  isoTime,
+  readCompanion,
+  readTimed,
+  requireName,
+  type SeriesOptions,
+  type TimedTable,
+} from './timed.js';
 
 export type OrderBookOptions = SeriesOptions & z.input<typeof readOrderBookSettings>;
 
@@ -21,7 +28,7 @@ const SIDES = { buy: 1, b: 1, bid: 1, '1': 1, '+1': 1, sell: -1, s: -1, a: -1, a
 const STATUSES = { rejected: true, accepted: false, open: false };
 const FLAGS = { true: true, '1': true, false: false, '0': false };
 
-function bookOf(timed: Timed, most: number): BookSnapshots {
+function bookOf(timed: TimedTable, maxLevels: number): BookSnapshots {
   const { table, times, numbers } = timed;
   const first = table.find('bid_price_0') ? 0 : 1;
   const spellings = (side: string, fields: string[], level: number) =>
@@ -37,11 +44,11 @@ function bookOf(timed: Timed, most: number): BookSnapshots {
   const levels = [];
   do
     levels.push({ bidSize: column('bid', SIZE, levels.length), askSize: column('ask', SIZE, levels.length) });
-  while (levels.length < most && table.find(...spellings('bid', SIZE, levels.length)));
+  while (levels.length < maxLevels && table.find(...spellings('bid', SIZE, levels.length)));
   return { times, bid, ask, levels };
 }
 
-function ordersOf(timed: Timed): OrderBook['orders'] {
+function ordersOf(timed: TimedTable): OrderBook['orders'] {
   const { source, times, numbers, text } = timed;
   const find = (...usual: string[]) =>
     requireName(timed, usual, 'Orders need the columns timestamp, side, size and status.');

@@ -2,7 +2,7 @@
 import { DAY, inferFrequency, InputError, parseOptions } from '@factorlab/core';
 import type { z } from 'zod';
 import { place, type Series } from '../formats/source.js';
-import { numericNames, type Loaded } from '../formats/table.js';
+import { numericNames, type LoadedTable } from '../formats/table.js';
 import { refuseLeakingSeries } from '../panel/leak-check.js';
 import { futureByName } from '../panel/select-characteristics.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
@@ -17,7 +17,7 @@ import {
   openSeries,
   requireName,
   type SeriesOptions,
-  type Timed,
+  type TimedTable,
 } from './timed.js';
 
 export interface PredictorOptions
@@ -58,7 +58,7 @@ const REPLICATION = ['yyyymm', ...Array.from({ length: 14 }, (_, j) => `x${j + 1
 const lag = (values: Float64Array) => values.map((_, t) => values[t - 1] ?? NaN);
 
 /** A lag must never reach across a missing week, month, quarter or year. */
-function checkSpacing({ source, times }: Timed, dates: string[]): void {
+function checkSpacing({ source, times }: TimedTable, dates: string[]): void {
   const { name, periodsPerYear } = inferFrequency(dates);
   if (name === 'daily' || name === 'irregular') return;
   const periods = (t: number) => ((times[t] - times[t - 1]) / DAY / 365.25) * periodsPerYear;
@@ -69,7 +69,7 @@ function checkSpacing({ source, times }: Timed, dates: string[]): void {
   );
 }
 
-type Ordered = Loaded & Pick<Timed, 'timeColumn' | 'order' | 'numbers'>;
+type Ordered = LoadedTable & Pick<TimedTable, 'timeColumn' | 'order' | 'numbers'>;
 
 function readTarget(
   { source, columns, position, order, numbers }: Ordered,
@@ -152,7 +152,7 @@ async function forecastsOf(
   return forecasts;
 }
 
-/** Reads a table of dates, predictors and a target, with the rules that panels have for units, gaps and leaks. */
+/** Reads a table of dates, predictors and a target, with the rules that panels have for units, missing values and leaks. */
 export async function readPredictors(
   file: string,
   options: PredictorOptions = {},

@@ -8,7 +8,7 @@ import { findPriceColumn } from '../prices/columns.js';
 import { screenPrices } from '../prices/screen.js';
 import { readPriceSeriesSettings } from '../settings.js';
 import { keysOf, readForecasts } from './forecasts.js';
-import { datesOf, readTimed, requireName, type SeriesOptions, type Timed } from './timed.js';
+import { datesOf, readTimed, requireName, type SeriesOptions, type TimedTable } from './timed.js';
 
 export type PriceSeriesOptions = SeriesOptions & z.input<typeof readPriceSeriesSettings>;
 
@@ -24,7 +24,7 @@ export interface PriceSeries {
 }
 
 /** The columns that may serve, best first: the close, whose level a user's forecasts are of, then an adjusted one. */
-function candidates(timed: Timed, price?: string): number[] {
+function candidates(timed: TimedTable, price?: string): number[] {
   const remedy = 'Set `price` to the column of prices.';
   if (price !== undefined) return [timed.position(requireName(timed, [price], remedy))];
   const named = [findPriceColumn(timed.source, 'close'), findPriceColumn(timed.source, 'adjusted')].filter(
@@ -37,7 +37,7 @@ function candidates(timed: Timed, price?: string): number[] {
   ];
 }
 
-function pricesIn(timed: Timed, column: number, { price, dropBadTicks }: PriceSeriesOptions) {
+function pricesIn(timed: TimedTable, column: number, { price, dropBadTicks }: PriceSeriesOptions) {
   const { source, columns, order, times } = timed;
   const dates = datesOf(place(source.file), times);
   const adjustments = { ...findAdjustments(source, column), dividend: -1, returnFactor: -1 };
@@ -51,7 +51,7 @@ function pricesIn(timed: Timed, column: number, { price, dropBadTicks }: PriceSe
     vouched: price !== undefined,
     describe: (row) => `on ${dates[order.indexOf(row)]}`,
   });
-  // A day with no price is a holiday. A week or a month with none is a gap, for the study to refuse.
+  // A day with no price is a holiday. A week or a month with none is missing, for the study to refuse.
   const skips = name === 'daily' || name === 'irregular' || badTicks > 0;
   const kept = [...order.keys()].filter((t) => !(skips && Number.isNaN(levels[order[t]])));
   return {

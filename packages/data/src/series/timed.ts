@@ -2,7 +2,7 @@
 import { InputError, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { asCompanion, ownName, place } from '../formats/source.js';
-import { loadTable, type Loaded } from '../formats/table.js';
+import { loadTable, type LoadedTable } from '../formats/table.js';
 import { findDates, requireDates } from '../panel/column-roles.js';
 import { openStacked } from '../panel/shape.js';
 import type { seriesSettings } from '../settings.js';
@@ -12,7 +12,7 @@ export interface SeriesOptions extends z.input<typeof seriesSettings>, Job {
   checkRows?: (rows: number) => void;
 }
 
-export interface Timed extends Loaded {
+export interface TimedTable extends LoadedTable {
   timeColumn: string;
   /** Milliseconds since 1970, ascending. */
   times: number[];
@@ -25,7 +25,7 @@ export interface Timed extends Loaded {
 
 export const isoTime = (time: number) => new Date(time).toISOString();
 
-export async function openSeries(file: string, options: SeriesOptions): Promise<Loaded> {
+export async function openSeries(file: string, options: SeriesOptions): Promise<LoadedTable> {
   const loaded = await loadTable(await openStacked(file, options), options);
   const { source, table } = loaded;
   const ids = source.stacked ? [...new Set(table.text('id'))] : [];
@@ -37,9 +37,9 @@ export async function openSeries(file: string, options: SeriesOptions): Promise<
   return loaded;
 }
 
-export const isDated = ({ source }: Loaded) => findDates(source) >= 0;
+export const isDated = ({ source }: LoadedTable) => findDates(source) >= 0;
 
-export function inTimeOrder(loaded: Loaded, date?: string): Timed {
+export function inTimeOrder(loaded: LoadedTable, date?: string): TimedTable {
   const { source, table } = loaded;
   const timeColumn = source.names[requireDates(source, source.stacked ? undefined : date)];
   const times = table.times(timeColumn);
@@ -52,12 +52,12 @@ export function inTimeOrder(loaded: Loaded, date?: string): Timed {
   };
 }
 
-export async function readTimed(file: string, options: SeriesOptions): Promise<Timed> {
+export async function readTimed(file: string, options: SeriesOptions): Promise<TimedTable> {
   return inTimeOrder(await openSeries(file, options), options.date);
 }
 
 /** A file that comes with the main one. It may name its column of times as that one does, or in a usual way. */
-export async function readCompanion(file: string, options: SeriesOptions): Promise<Timed> {
+export async function readCompanion(file: string, options: SeriesOptions): Promise<TimedTable> {
   const loaded = await openSeries(file, asCompanion(options));
   return inTimeOrder(loaded, ownName(loaded.source, options.date));
 }
@@ -73,7 +73,7 @@ export function datesOf(where: string, times: number[]): string[] {
 }
 
 /** The file's own spelling of the first of the `usual` names that it has. */
-export function requireName({ source, table }: Loaded, usual: string[], remedy: string): string {
+export function requireName({ source, table }: LoadedTable, usual: string[], remedy: string): string {
   const found = table.find(...usual);
   if (found !== undefined) return found;
   throw new InputError(

@@ -15,7 +15,7 @@ import type { z } from 'zod';
 import { checkOutput, writePanel, type Written } from '../formats/write.js';
 import { simulateSettings } from '../settings.js';
 import { JKP_FLAGS } from '../vendors/jkp.js';
-import { boundedStudent } from './student-t.js';
+import { truncatedStudentT } from './student-t.js';
 
 export interface Market {
   /** It has one date more than `months`: the last holds only returns. */
@@ -26,31 +26,32 @@ export interface Market {
   relevant: string[];
 }
 
+// These are a judgement of what monthly US stock data look like, and were not fitted.
 const MARKET = { mean: 0.006, volatility: 0.043 };
 const STYLES = { count: 3, volatility: 0.012 };
 const FACTORS = 1 + STYLES.count;
-const SPREAD_OF_MEANS = 0.005;
+const STD_OF_MEANS = 0.005;
 const DELISTING_RATE = 0.008;
-const GAP_RATE = 0.02;
-const PERSISTENCE = 0.96;
+const MISSING_RATE = 0.02;
+const AUTOCORRELATION = 0.96;
 const CLUSTER_CORRELATION = 0.3;
 const NOISE_CLUSTERS = 13;
-const MOST_CELLS = 1e9;
+const MAX_CELLS = 1e9;
 
 type Role = 'beta' | 'ivol' | 'loading' | 'signal' | 'noise';
 
 const LEADING_ROLES: Role[] = ['beta', 'ivol', 'signal', 'loading', 'signal', 'loading', 'signal', 'loading'];
 
-/** A characteristic: its part in the market, and its place among those that share the part. */
-interface Trait {
+/** A characteristic: its role in the factor model, and its rank among those with that role. */
+interface Characteristic {
   role: Role;
   rank: number;
   name: string;
   cluster: string;
 }
 
-/** One month's law: 1 + r = (1 + mean + loadings f)(1 + ivol e). Both terms stay positive, so r > -1. */
-interface Law {
+/** One month's conditional distribution: 1 + r = (1 + mean + loadings f)(1 + ivol e). Both terms stay positive, so r > -1. */
+interface FactorModel {
   mean: Float64Array;
   /** Assets x factors, for factors of variance 1. */
   loadings: Float64Array;
@@ -60,43 +61,44 @@ interface Law {
 /** A market shaped like the Jensen-Kelly-Pedersen stock file, whose true moments are known. */
 export function simulateMarket(options: z.input<typeof simulateSettings> = {}): Market {
   const { assets, months, characteristics, relevant, seed } = parseOptions(simulateSettings, options);
-  if (assets * months * characteristics > MOST_CELLS) {
+  if (assets * months * characteristics > MAX_CELLS) {
     throw new InputError(
       'The panel would hold over a billion values. Lower `assets`, `months` or `characteristics`.',
     );
   }
-  const traits = listTraits(Math.max(characteristics, relevant), relevant);
-  const shown = traits.slice(0, characteristics);
+  const catalogue = listCharacteristics(Math.max(characteristics, relevant), relevant);
+  const shown = catalogue.slice(0, characteristics);
   const listings = drawListings(new Random(seed, 'listings'), assets, months);
   const count = listings[months - 1][assets - 1] + 1;
-  const advance = traitProcess(traits, seed, count);
-  const gaps = shown.map(({ name }) => new Random(seed, 'gaps', name));
-  const drawFactors = boundedStudent(new Random(seed, 'factors'), FACTORS);
-  const drawShock = boundedStudent(new Random(seed, 'shocks'), 1);
+  const advance = characteristicProcess(catalogue, seed, count);
+  // The label is part of the random stream's key, so another would change every seeded market.
+  const missingness = shown.map(({ name }) => new Random(seed, 'gaps', name));
+  const drawFactors = truncatedStudentT(new Random(seed, 'factors'), FACTORS);
+  const drawShock = truncatedStudentT(new Random(seed, 'shocks'), 1);
   const marketValue = new Random(seed, 'size').normals(count).map((z) => 2000 * Math.exp(1.3 * z));
 
-  const laws: Law[] = [];
+  const models: FactorModel[] = [];
   const sections: CrossSection[] = [];
   const returns = Array.from({ length: months + 1 }, () => new Float64Array(count).fill(NaN));
   listings.forEach((members, t) => {
     const columns = advance(members);
     const values = new Float32Array(assets * characteristics);
-    gaps.forEach((random, j) => {
+    missingness.forEach((random, j) => {
       for (let i = 0; i < assets; i++) {
-        values[i * characteristics + j] = random.uniform() < GAP_RATE ? NaN : columns[j][i];
+        values[i * characteristics + j] = random.uniform() < MISSING_RATE ? NaN : columns[j][i];
       }
     });
     sections.push({ members, values, size: Float64Array.from(members, (asset) => marketValue[asset]) });
 
-    const law = lawOf(traits, columns, assets);
+    const model = factorModel(catalogue, columns, assets);
     const factors = drawFactors();
     members.forEach((asset, i) => {
-      const systematic = 1 + law.mean[i] + dot(law.loadings, factors, FACTORS, i * FACTORS);
-      const gross = systematic * (1 + law.ivol[i] * drawShock()[0]);
+      const systematic = 1 + model.mean[i] + dot(model.loadings, factors, FACTORS, i * FACTORS);
+      const gross = systematic * (1 + model.ivol[i] * drawShock()[0]);
       returns[t + 1][asset] = gross - 1;
       marketValue[asset] *= gross;
     });
-    laws.push(law);
+    models.push(model);
   });
   sections.push({ members: new Int32Array(), values: new Float32Array(), size: new Float64Array() });
 
@@ -107,8 +109,8 @@ export function simulateMarket(options: z.input<typeof simulateSettings> = {}): 
     panel: { dates, assets: ids, characteristics: names, sections, returns },
     relevant: names.slice(0, relevant),
     truth(t) {
-      if (!laws[t]) throw new InputError(`The market has months 0 to ${months - 1}, but not ${t}.`);
-      return { ids: Array.from(listings[t], (asset) => ids[asset]), ...moments(laws[t]) };
+      if (!models[t]) throw new InputError(`The market has months 0 to ${months - 1}, but not ${t}.`);
+      return { ids: Array.from(listings[t], (asset) => ids[asset]), ...moments(models[t]) };
     },
   };
 }
@@ -125,7 +127,7 @@ export async function writeMarket(
   return { ...(await writePanel(panel, out, naming, options)), relevant };
 }
 
-function listTraits(count: number, relevant: number): Trait[] {
+function listCharacteristics(count: number, relevant: number): Characteristic[] {
   const roles = Array.from({ length: count }, (_, j) =>
     j < relevant ? (LEADING_ROLES[j] ?? 'signal') : 'noise',
   );
@@ -148,61 +150,65 @@ function drawListings(random: Random, assets: number, months: number): Int32Arra
   return listings;
 }
 
-/** Each call moves a month on, and gives each trait's values. Every trait and cluster has its own stream. */
-function traitProcess(traits: Trait[], seed: number, count: number): (members: Int32Array) => Float64Array[] {
+/** Each call moves a month on, and gives each characteristic's values. Every one and every cluster has its own stream. */
+function characteristicProcess(
+  catalogue: Characteristic[],
+  seed: number,
+  count: number,
+): (members: Int32Array) => Float64Array[] {
   const autoregression = (...labels: string[]) => {
     const random = new Random(seed, ...labels);
     const state = new Float64Array(count).fill(NaN);
-    const innovation = Math.sqrt(1 - PERSISTENCE ** 2);
+    const innovation = Math.sqrt(1 - AUTOCORRELATION ** 2);
     return (members: Int32Array) => {
       const scores = random.normals(members.length);
       for (let i = 0; i < members.length; i++) {
         const last = state[members[i]];
-        if (!Number.isNaN(last)) scores[i] = PERSISTENCE * last + innovation * scores[i];
+        if (!Number.isNaN(last)) scores[i] = AUTOCORRELATION * last + innovation * scores[i];
         state[members[i]] = scores[i];
       }
       return scores;
     };
   };
-  const clusters = [...new Set(traits.map(({ cluster }) => cluster))];
+  const clusters = [...new Set(catalogue.map(({ cluster }) => cluster))];
   const shared = clusters.map((cluster) => autoregression('cluster', cluster));
-  const own = traits.map(({ name }) => autoregression('trait', name));
+  const own = catalogue.map(({ name }) => autoregression('trait', name));
   const [sharedWeight, ownWeight] = [Math.sqrt(CLUSTER_CORRELATION), Math.sqrt(1 - CLUSTER_CORRELATION)];
   return (members) => {
     const common = shared.map((step) => step(members));
-    return traits.map(({ role, cluster }, j) => {
+    return catalogue.map(({ role, cluster }, j) => {
       const base = common[clusters.indexOf(cluster)];
-      return own[j](members).map((z, i) => traitValue(role, sharedWeight * base[i] + ownWeight * z));
+      return own[j](members).map((z, i) => characteristicValue(role, sharedWeight * base[i] + ownWeight * z));
     });
   };
 }
 
 /** The bounds keep a shock of 8 standard deviations from taking a return to -100%. */
-function traitValue(role: Role, score: number): number {
+function characteristicValue(role: Role, score: number): number {
   const z = Math.max(-3, Math.min(3, score));
   if (role === 'beta') return 1 + 0.3 * z;
   return role === 'ivol' ? Math.min(0.125, 0.078 * Math.exp(0.22 * z)) : z;
 }
 
-function lawOf(traits: Trait[], columns: Float64Array[], assets: number): Law {
-  const signals = traits.filter(({ role }) => role === 'signal').length;
-  const slope = SPREAD_OF_MEANS / Math.sqrt(signals * (1 + (signals - 1) * CLUSTER_CORRELATION));
+function factorModel(catalogue: Characteristic[], columns: Float64Array[], assets: number): FactorModel {
+  const signals = catalogue.filter(({ role }) => role === 'signal').length;
+  const coefficient = STD_OF_MEANS / Math.sqrt(signals * (1 + (signals - 1) * CLUSTER_CORRELATION));
   const mean = new Float64Array(assets).fill(MARKET.mean);
   const loadings = new Float64Array(assets * FACTORS).map((_, at) => (at % FACTORS ? 0 : MARKET.volatility));
-  const ivol = new Float64Array(assets).fill(traitValue('ivol', 0));
-  traits.forEach(({ role, rank }, j) => {
+  const ivol = new Float64Array(assets).fill(characteristicValue('ivol', 0));
+  catalogue.forEach(({ role, rank }, j) => {
     if (role === 'noise') return;
     columns[j].forEach((value, i) => {
       if (role === 'beta') loadings[i * FACTORS] *= value;
       else if (role === 'loading') loadings[i * FACTORS + rank] = STYLES.volatility * value;
-      else if (role === 'signal') mean[i] += slope * value;
+      else if (role === 'signal') mean[i] += coefficient * value;
       else ivol[i] = value;
     });
   });
   return { mean, loadings, ivol };
 }
 
-function moments({ mean, loadings, ivol }: Law): Omit<Distribution, 'ids'> {
+function moments({ mean, loadings, ivol }: FactorModel): Omit<Distribution, 'ids'> {
   const covariance = gram(loadings, mean.length);
   mean.forEach((expected, i) => {
     const diagonal = i * (mean.length + 1);

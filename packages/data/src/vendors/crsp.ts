@@ -9,7 +9,7 @@ import {
   type Request,
   type Source,
 } from '../formats/source.js';
-import { isGap } from '../parse/numbers.js';
+import { isMissing } from '../parse/numbers.js';
 
 /** Columns that CRSP fills in later, once a stock has been renamed, has split or has gone. */
 export const CRSP_DATED_LATER = words(
@@ -54,7 +54,7 @@ export function findDelistings(source: Source, returnName?: string): Delistings 
     apply(columns, returns, scale) {
       if (column < 0 && code < 0 && flag < 0) return [];
       const isWrong = (text: string) =>
-        /\p{L}/u.test(text) && !/\d/.test(text) && !isGap(text) && !MISSING_LETTER.test(text);
+        /\p{L}/u.test(text) && !/\d/.test(text) && !isMissing(text) && !MISSING_LETTER.test(text);
       if (columns.texts.get(column)?.values.some(isWrong)) checkNumbers(source, columns, column);
       const [values, codes, flags] = [
         columns.numbers.get(column),
@@ -74,7 +74,7 @@ export function findDelistings(source: Source, returnName?: string): Delistings 
         if (Number.isNaN(returns[row])) returns[row] = last;
         else if (last === -1 || (leavesOut && !Number.isNaN(last)))
           returns[row] = (1 + returns[row]) * (1 + last) - 1;
-        // A script may have filled the column's gaps with zeros.
+        // A script may have filled the column's missing values with zeros.
         const isFinal = last === 0 ? (codes?.[row] ?? 0) >= 200 : !Number.isNaN(last);
         // Codes from 200 on are mergers, exchanges, liquidations and drops.
         const isUnknown = (codes?.[row] ?? 0) >= 200 && Number.isNaN(returns[row]);

@@ -11,11 +11,11 @@ import {
   type Vector,
 } from 'apache-arrow';
 import lz4 from 'lz4js';
-import { damaged, place, type Opening, type Source } from '../source.js';
-import { periodSpeller, spellDate, timeSpeller } from './timestamps.js';
-import { CHUNK, encode, HEAD_ROWS, typedSource, type TypedColumn } from './typed-source.js';
+import { damaged, place, type OpenOptions, type Source } from '../source.js';
+import { periodFormatter, formatDate, timeFormatter } from './timestamps.js';
+import { CHUNK_ROWS, encode, HEAD_ROWS, typedSource, type TypedColumn } from './typed-source.js';
 
-export async function openArrowFile(file: string, bytes: number, options: Opening): Promise<Source> {
+export async function openArrowFile(file: string, bytes: number, options: OpenOptions): Promise<Source> {
   if (bytes >= 2 ** 31)
     throw new InputError(`${place(file)} is an Arrow file of over 2 GiB. Save it as Parquet.`);
   if (!compressionRegistry.get(CompressionType.LZ4_FRAME)) {
@@ -34,7 +34,7 @@ export async function openArrowFile(file: string, bytes: number, options: Openin
   return openArrow(file, table, options);
 }
 
-export function openArrow(file: string, table: Table, options: Opening): Source {
+export function openArrow(file: string, table: Table, options: OpenOptions): Source {
   const columns = table.schema.fields.map(describe);
   const vectors = columns.map((_, j) => table.getChildAt(j) as Vector<DataType>);
   const rows = table.numRows;
@@ -44,15 +44,15 @@ export function openArrow(file: string, table: Table, options: Opening): Source 
       format: 'arrow',
       rows,
       columns,
-      head: columns.map(({ spell }, j) => {
+      head: columns.map(({ format }, j) => {
         const first = vectors[j].slice(0, HEAD_ROWS);
-        return spell ? [...numbers(first)] : words(first);
+        return format ? [...numbers(first)] : words(first);
       }),
       scan(wanted, visit) {
-        for (let start = 0; start < rows; start += CHUNK) {
+        for (let start = 0; start < rows; start += CHUNK_ROWS) {
           visit(
             start,
-            wanted.map((j) => numbers(vectors[j].slice(start, start + CHUNK))),
+            wanted.map((j) => numbers(vectors[j].slice(start, start + CHUNK_ROWS))),
           );
         }
         return Promise.resolve();
@@ -66,13 +66,13 @@ export function openArrow(file: string, table: Table, options: Opening): Source 
 function describe(field: Field<DataType>): TypedColumn {
   const { name } = field;
   const type = valueType(field.type);
-  const period = periodSpeller(field);
-  if (period) return { name, numeric: false, spell: period };
-  if (DataType.isTimestamp(type)) return { name, numeric: false, spell: timeSpeller(type.timezone) };
-  if (DataType.isDate(type)) return { name, numeric: false, spell: spellDate };
+  const period = periodFormatter(field);
+  if (period) return { name, numeric: false, format: period };
+  if (DataType.isTimestamp(type)) return { name, numeric: false, format: timeFormatter(type.timezone) };
+  if (DataType.isDate(type)) return { name, numeric: false, format: formatDate };
   if (DataType.isInt(type) || DataType.isBool(type) || DataType.isNull(type)) return { name, numeric: true };
   return DataType.isFloat(type) || DataType.isDecimal(type)
-    ? { name, numeric: true, spell: String }
+    ? { name, numeric: true, format: String }
     : { name, numeric: false };
 }
 

@@ -1,10 +1,17 @@
 import type { DuckDBConnection, DuckDBDoubleVector } from '@duckdb/node-api';
 import { tableFromIPC, type Field, type Timestamp } from 'apache-arrow';
 import { mayBeKey } from '../../panel/column-roles.js';
-import { damaged, type Coded, type Opening, type Source } from '../source.js';
+import { damaged, type Dictionary, type OpenOptions, type Source } from '../source.js';
 import { pathLiteral, withDatabase } from './duckdb.js';
-import { periodSpeller, spellDate, timeSpeller } from './timestamps.js';
-import { CHUNK, HEAD_ROWS, typedSource, type Typed, type TypedColumn, type Visit } from './typed-source.js';
+import { periodFormatter, formatDate, timeFormatter } from './timestamps.js';
+import {
+  CHUNK_ROWS,
+  HEAD_ROWS,
+  typedSource,
+  type Typed,
+  type TypedColumn,
+  type ChunkVisitor,
+} from './typed-source.js';
 
 interface Parquet {
   file: string;
@@ -15,7 +22,7 @@ interface Parquet {
 
 const INSTANT = 'TIMESTAMP WITH TIME ZONE';
 
-export async function openParquet(file: string, options: Opening): Promise<Source> {
+export async function openParquet(file: string, options: OpenOptions): Promise<Source> {
   const path = pathLiteral(file).replace(/[*?[]/g, '[$&]');
   const table = `read_parquet(${path}, hive_partitioning = false)`;
   const typed = await withDatabase(async (connection): Promise<Typed> => {
@@ -31,8 +38,8 @@ export async function openParquet(file: string, options: Opening): Promise<Sourc
     const asNumber = (j: number) =>
       /^(DATE|TIMESTAMP)/.test(types[j]) ? `epoch_ms(c${j})::DOUBLE` : `c${j}::DOUBLE`;
     // A column's first cells cost a whole page, and those of a measurement would tell nothing.
-    const cells = columns.map(({ name, numeric, spell }, j) =>
-      numeric && !mayBeKey(name, j) ? 'NULL' : spell ? asNumber(j) : `c${j}::VARCHAR`,
+    const cells = columns.map(({ name, numeric, format }, j) =>
+      numeric && !mayBeKey(name, j) ? 'NULL' : format ? asNumber(j) : `c${j}::VARCHAR`,
     );
     const first = await connection.runAndReadAll(`SELECT ${cells.join()} FROM ${from} LIMIT ${HEAD_ROWS}`);
     const head = columns.map((_, j) =>
@@ -72,19 +79,19 @@ async function sparkTimes(connection: DuckDBConnection, path: string): Promise<s
   return found.getRows().flat().map(String);
 }
 
-function describe(given: string, type: string, { timeZone }: Opening, field?: Field): TypedColumn {
+function describe(given: string, type: string, { timeZone }: OpenOptions, field?: Field): TypedColumn {
   // DuckDB renames a column that has no name, or that differs from another only in case.
   const name = field?.name ?? given;
-  const period = field && periodSpeller(field);
-  if (period) return { name, numeric: false, spell: period };
-  if (type === 'DATE') return { name, numeric: false, spell: spellDate };
+  const period = field && periodFormatter(field);
+  if (period) return { name, numeric: false, format: period };
+  if (type === 'DATE') return { name, numeric: false, format: formatDate };
   if (/^TIMESTAMP[\w ]*$/.test(type)) {
     const stored = (field?.type as Timestamp | undefined)?.timezone;
-    if (stored || type !== INSTANT) return { name, numeric: false, spell: timeSpeller(stored) };
-    return { name, numeric: false, spell: timeSpeller(timeZone ?? '+00:00'), zoneless: !timeZone };
+    if (stored || type !== INSTANT) return { name, numeric: false, format: timeFormatter(stored) };
+    return { name, numeric: false, format: timeFormatter(timeZone ?? '+00:00'), zoneless: !timeZone };
   }
   if (/^(U?(TINYINT|SMALLINT|INTEGER)|FLOAT|DOUBLE)$/.test(type))
-    return { name, numeric: true, spell: String };
+    return { name, numeric: true, format: String };
   return { name, numeric: /^(U?(BIG|HUGE)INT|DECIMAL\(.*\)|BOOLEAN)$/.test(type) };
 }
 
@@ -97,12 +104,12 @@ async function scan(
   connection: DuckDBConnection,
   { file, from, rows }: Parquet,
   expressions: string[],
-  visit: Visit,
+  visit: ChunkVisitor,
 ): Promise<void> {
   // A vector that has nulls is far slower to read than one that has NaN.
   const filled = expressions.map((expression) => `coalesce(${expression}, 'NaN'::DOUBLE)`);
   const result = await connection.stream(`SELECT ${filled.join()} FROM ${from}`).catch(refuseDamaged(file));
-  const buffers = expressions.map(() => new Float64Array(CHUNK));
+  const buffers = expressions.map(() => new Float64Array(CHUNK_ROWS));
   let [start, next] = [0, result.fetchChunk()];
   try {
     for (let chunk; (chunk = await next.catch(refuseDamaged(file)))?.rowCount; start += chunk.rowCount) {
@@ -124,7 +131,11 @@ async function scan(
   if (start !== rows) throw damaged(file, 'Parquet', `it should have ${rows} rows`);
 }
 
-async function readWords(connection: DuckDBConnection, parquet: Parquet, column: number): Promise<Coded> {
+async function readWords(
+  connection: DuckDBConnection,
+  parquet: Parquet,
+  column: number,
+): Promise<Dictionary> {
   const { file, from, rows } = parquet;
   const cell = `coalesce(c${column}::VARCHAR, '')`;
   await connection

@@ -1,11 +1,11 @@
-// Times in Arrow and Parquet are numbers, and these spell them as the user saw them.
+// Times in Arrow and Parquet are numbers, and these format them as the user saw them.
 import { DAY, isoDate, monthEnd } from '@factorlab/core';
 import type { Field } from 'apache-arrow';
 
-type Spell = (value: number) => string;
+type Formatter = (value: number) => string;
 
 /** Milliseconds since 1970, as the date and time in `zone`. */
-export function timeSpeller(zone?: string | null): Spell {
+export function timeFormatter(zone?: string | null): Formatter {
   const clock = (time: number) =>
     new Date(time)
       .toJSON()
@@ -33,10 +33,10 @@ export function needsZone(times: Float64Array): boolean {
   return hours.size <= 3 && [...hours].some((hour) => hour >= 10 || !Number.isInteger(hour));
 }
 
-export const spellDate: Spell = (time) => timeSpeller()(time).slice(0, 10);
+export const formatDate: Formatter = (time) => timeFormatter()(time).slice(0, 10);
 
 /** If the field holds pandas periods, which are counted from 1970, a function that gives the last day of one. */
-export function periodSpeller({ metadata }: Field): Spell | undefined {
+export function periodFormatter({ metadata }: Field): Formatter | undefined {
   if (metadata.get('ARROW:extension:name') !== 'pandas.period') return undefined;
   const { freq } = JSON.parse(metadata.get('ARROW:extension:metadata')!) as { freq: string };
   const [unit, anchor] = freq.split('-');

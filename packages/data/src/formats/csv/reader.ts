@@ -1,7 +1,14 @@
 import { InputError, type Job, type Progress } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import { isGap, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
-import { place, SMALLER, type Columns, type Opening, type Request, type Source } from '../source.js';
+import { isMissing, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
+import {
+  place,
+  MEMORY_REMEDY,
+  type Columns,
+  type OpenOptions,
+  type Request,
+  type Source,
+} from '../source.js';
 import { cellText, recordReader, type Row } from './records.js';
 import { findLayout, isNote, SAMPLE_ROWS, type Layout } from './sniff.js';
 import { readLines, type Text } from './stream.js';
@@ -9,7 +16,7 @@ import { readLines, type Text } from './stream.js';
 const BLOCK_ROWS = 1024;
 
 /** Opens CSV or TSV text. */
-export async function openDelimited(text: Text, options: Opening): Promise<Source> {
+export async function openDelimited(text: Text, options: OpenOptions): Promise<Source> {
   const { file } = text;
   let [head, lineCount] = ['', 0];
   for await (const lines of readLines(text, { signal: options.signal })) {
@@ -25,7 +32,9 @@ export async function openDelimited(text: Text, options: Opening): Promise<Sourc
     cells.findLastIndex((name, j) => name || layout.rows.some((row) => row[j])) + 1,
   );
   if (names.some((name) => name.includes('\uFFFD'))) throw notUtf8(file, line);
-  const sample = names.map((_, j) => layout.rows.map((row) => row[j] ?? '').filter((cell) => !isGap(cell)));
+  const sample = names.map((_, j) =>
+    layout.rows.map((row) => row[j] ?? '').filter((cell) => !isMissing(cell)),
+  );
   return {
     file,
     format: text.format,
@@ -108,7 +117,7 @@ async function readColumns(
   const numbers = request.numbers.map((column) => ({ column, values: new Numbers() }));
   const blocks: Float32Array[] = [];
   const lines = new Numbers();
-  const faults: Columns['faults'] = new Map();
+  const parseErrors: Columns['parseErrors'] = new Map();
   const percentSigns = new Set<number>();
 
   const locate = (line: number) => `${text.format === 'xlsx' ? 'row' : 'line'} ${line}`;
@@ -117,8 +126,8 @@ async function readColumns(
     // R writes NA for every missing value, and a large panel has millions.
     if (!Number.isNaN(plain) || cell === '' || cell === 'NA') return plain;
     const value = parseNumber(cellText(cell), layout.decimal);
-    if (value === undefined && !faults.has(column))
-      faults.set(column, { where: locate(line), text: cellText(cell) });
+    if (value === undefined && !parseErrors.has(column))
+      parseErrors.set(column, { where: locate(line), text: cellText(cell) });
     if (cell.includes('%')) percentSigns.add(column);
     return value ?? NaN;
   };
@@ -126,7 +135,7 @@ async function readColumns(
   const rowBytes = 4 * bulk.length + 12 * (texts.length + numbers.length + 1);
   const onProgress = (progress: Progress) => {
     // The rows so far say how many the whole file has.
-    requireMemory((rowBytes * lines.length) / progress.done, `Reading ${place(text.file)}`, SMALLER);
+    requireMemory((rowBytes * lines.length) / progress.done, `Reading ${place(text.file)}`, MEMORY_REMEDY);
     job.onProgress?.(progress);
   };
   await eachRow(text, layout, width, { signal: job.signal, onProgress }, ({ cells, line }) => {
@@ -169,7 +178,7 @@ async function readColumns(
       });
       return Promise.resolve();
     },
-    faults,
+    parseErrors,
     percentSigns,
     locate: (row) => locate(lines.all()[row]),
   };

@@ -1,8 +1,8 @@
 import { InputError, quoteNames } from '@factorlab/core';
 import { splitName, twoLevelName } from '../../panel/stack.js';
-import { isFraction, isGap, parseNumber, type DecimalMark } from '../../parse/numbers.js';
+import { isFraction, isMissing, parseNumber, type DecimalMark } from '../../parse/numbers.js';
 import { isPriceColumn } from '../../prices/columns.js';
-import { nameKey, place, type Opening } from '../source.js';
+import { nameKey, place, type OpenOptions } from '../source.js';
 import { cellText, recordReader, type Row } from './records.js';
 
 /** Where the table is in a text file, and how it is written. */
@@ -24,7 +24,7 @@ export const SAMPLE_ROWS = 300;
 const SAMPLE_NUMBERS = 3000;
 
 /** Works out the layout from the start of a file, which must reach the table named in `table`, if there is one. */
-export function findLayout(file: string, head: string, options: Opening): Layout {
+export function findLayout(file: string, head: string, options: OpenOptions): Layout {
   const delimiter = findDelimiter(head);
   const french = FRENCH.test(head.slice(0, 2000));
   if (options.table && !french) {
@@ -59,7 +59,7 @@ export function isNote(cells: string[]): boolean {
 const filled = (cells: string[]) => cells.filter(Boolean).length;
 
 /** The most common number of cells, among rows that have several, and how many rows have it. */
-function usualWidth(rows: Row[]): { width: number; times: number } {
+function modalWidth(rows: Row[]): { width: number; times: number } {
   const times = new Map<number, number>();
   for (const { cells } of rows) {
     if (cells.length > 1 && filled(cells) > 0) times.set(cells.length, (times.get(cells.length) ?? 0) + 1);
@@ -71,14 +71,14 @@ function usualWidth(rows: Row[]): { width: number; times: number } {
 function findDelimiter(head: string): string {
   // Quoted text is set aside first, as it can only be told from its surroundings once the delimiter is known.
   const bare = head.replace(/"[^"]*"|"/g, 'q');
-  const scores = DELIMITERS.map((delimiter) => usualWidth(recordReader('', delimiter).read(bare, 60)).times);
+  const scores = DELIMITERS.map((delimiter) => modalWidth(recordReader('', delimiter).read(bare, 60)).times);
   const best = Math.max(...scores);
   return best > 0 ? DELIMITERS[scores.indexOf(best)] : ',';
 }
 
 /** The first row that names most of the columns in use, unless it is a title with the names further down. */
 function plainHeader(rows: Row[]): number {
-  const { width } = usualWidth(rows);
+  const { width } = modalWidth(rows);
   if (width === 1) return rows.findIndex(({ cells }) => filled(cells) > 0 && !isNote(cells));
   const used = Math.max(
     ...rows.filter(({ cells }) => cells.length === width).map(({ cells }) => filled(cells)),
@@ -87,7 +87,7 @@ function plainHeader(rows: Row[]): number {
   const isFull = ({ cells }: Row) =>
     !isNote(cells) && filled(cells.slice(1)) > 0 && filled(cells.slice(1)) >= (used - 1) * 0.6;
   const isWords = ({ cells }: Row) =>
-    cells.every((cell, j) => (cell ? !isGap(cell) && !/^[-+.]?\d/.test(cell) : j === 0 || j >= used));
+    cells.every((cell, j) => (cell ? !isMissing(cell) && !/^[-+.]?\d/.test(cell) : j === 0 || j >= used));
   let at = rows.findIndex(isFull);
   while (at >= 0) {
     const next = rows.findIndex((row, i) => i > at && isFull(row));

@@ -5,11 +5,11 @@ import { InputError, quoteNames } from '@factorlab/core';
 import type { Sheet } from 'read-excel-file/node';
 import { quoteCell } from '../csv/escape.js';
 import { openDelimited } from '../csv/reader.js';
-import { damaged, findColumn, place, type Opening, type Source } from '../source.js';
+import { damaged, findColumn, place, type OpenOptions, type Source } from '../source.js';
 import { uncalculatedCell, type Parts } from './uncached-formulas.js';
 
-/** Opens a sheet as the CSV text that it would be saved as, so that titles, gaps and notes follow the same rules. */
-export async function openWorkbook(file: string, part: Parts, options: Opening): Promise<Source> {
+/** Opens a sheet as the CSV text that it would be saved as, so that the same rules apply to both. */
+export async function openWorkbook(file: string, part: Parts, options: OpenOptions): Promise<Source> {
   const all = await readSheets(file).catch((error) => {
     throw damaged(file, 'a workbook', error);
   });
@@ -30,13 +30,13 @@ export async function openWorkbook(file: string, part: Parts, options: Opening):
         'Open the workbook in a spreadsheet program, recalculate it and save it, or write values in place of formulas.',
     );
   }
-  const spell = (cell: unknown) => {
-    if (cell instanceof Date) return spellTime(cell);
+  const formatCell = (cell: unknown) => {
+    if (cell instanceof Date) return formatTime(cell);
     if (typeof cell === 'string') return quoteCell(cell.replace(/[\r\n]+/g, ' '));
     if (cell === null) return '';
     return decimal === 'point' ? JSON.stringify(cell) : `"${JSON.stringify(cell).replace('.', ',')}"`;
   };
-  const text = Buffer.from(sheet.data.map((row) => row.map(spell).join()).join('\n'));
+  const text = Buffer.from(sheet.data.map((row) => row.map(formatCell).join()).join('\n'));
   return openDelimited(
     { file, format: 'xlsx', bytes: () => [[text, 1]] },
     { ...options, table: undefined, decimal },
@@ -44,7 +44,7 @@ export async function openWorkbook(file: string, part: Parts, options: Opening):
 }
 
 /** A time is stored as a fraction of a day, which the reader rounds down: 09:31 may come as 09:30:59.999. */
-function spellTime(cell: Date): string {
+function formatTime(cell: Date): string {
   const time = new Date(cell.getTime() + Number(cell.getUTCMilliseconds() === 999));
   return time.toJSON()?.replace(/(T00:00:00\.000)?Z/, '') ?? '#VALUE!';
 }

@@ -1,4 +1,4 @@
-// Formulas that a script wrote and no spreadsheet has calculated. The workbook reader takes them for gaps or zeros.
+// Formulas that a script wrote and no spreadsheet has calculated. The workbook reader takes them for missing or 0.
 
 /** The XML of a workbook's part, or '' if there is none. */
 export type Parts = (name: string) => Promise<string>;
