@@ -12,7 +12,7 @@ export type { PanelSource } from './panel/reading.js';
 export { readOrderBook, type OrderBook } from './series/order-book.js';
 export { readPredictors, type GoyalTable, type Predictors } from './series/predictors.js';
 export { readPriceSeries, type PriceSeries } from './series/prices.js';
-export type { Series } from './formats/source.js';
+export type { Series } from './formats/columns.js';
 export * from './settings.js';
 export { simulateMarket, writeMarket, type Market } from './simulate/market.js';
 export { readTable, type Table } from './formats/table.js';

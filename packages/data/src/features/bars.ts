@@ -8,10 +8,11 @@ import {
   standardDeviation,
   sum,
 } from '@factorlab/core';
-import { findColumn, nameKey, numbersOf, place, requireColumn } from '../formats/source.js';
+import { numbersOf, place, requireColumn } from '../formats/source.js';
 import { historiesOf } from '../panel/keys.js';
 import { readObservations, type Observations } from '../panel/observations.js';
 import type { Long, Settings } from '../panel/shape.js';
+import { findColumn, nameKey } from '../parse/names.js';
 import { findPriceColumn, isAdjusted, tradedPrices } from '../prices/columns.js';
 import { skewness } from './rolling.js';
 

@@ -1,10 +1,11 @@
 import { open, stat } from 'node:fs/promises';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { Table } from 'apache-arrow';
+import { plainId } from '../parse/names.js';
 import { isFraction } from '../parse/numbers.js';
 import { openDelimited } from './csv/reader.js';
 import { textFile, type Text } from './csv/stream.js';
-import { place, plainId, type OpenOptions, type Source } from './source.js';
+import { place, type OpenOptions, type Source } from './source.js';
 
 /** A local file's path, or an Arrow table. */
 export type Input = string | Table;

@@ -2,18 +2,12 @@ import { parseOptions, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { isIndexName, mayBeKey } from '../panel/column-roles.js';
 import { readDays, withTimes } from '../parse/dates.js';
+import { findColumn, plainId } from '../parse/names.js';
 import { FRENCH_MISSING } from '../parse/units.js';
 import { tableSettings } from '../settings.js';
+import type { Columns } from './columns.js';
 import { openSource, type Input } from './open.js';
-import {
-  findColumn,
-  numbersOf,
-  plainId,
-  requireColumn,
-  type Columns,
-  type OpenOptions,
-  type Source,
-} from './source.js';
+import { numbersOf, requireColumn, type OpenOptions, type Source } from './source.js';
 
 /** A file's columns. Names match in any letter case, and one that is absent throws an `InputError`. */
 export interface Table {

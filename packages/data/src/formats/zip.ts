@@ -1,9 +1,10 @@
 import { crc32 } from 'node:zlib';
 import { InputError, quoteNames, sum } from '@factorlab/core';
 import { openPromise, type Entry } from 'yauzl';
+import { findColumn } from '../parse/names.js';
 import { openDelimited } from './csv/reader.js';
 import type { Text } from './csv/stream.js';
-import { damaged, findColumn, place, type OpenOptions, type Source } from './source.js';
+import { damaged, place, type OpenOptions, type Source } from './source.js';
 
 /** Folders, and the hidden files that macOS adds. */
 const CLUTTER = /\/$|(^|\/)\./;

@@ -1,6 +1,7 @@
 import { InputError, quoteNames } from '@factorlab/core';
-import { findColumn, nameKey, place, requireColumn, words, type Source } from '../formats/source.js';
+import { place, requireColumn, type Source } from '../formats/source.js';
 import { isDate } from '../parse/dates.js';
+import { findColumn, nameKey, words } from '../parse/names.js';
 import { isFraction } from '../parse/numbers.js';
 import { findPrices } from '../prices/columns.js';
 

@@ -1,7 +1,9 @@
 import { basename } from 'node:path';
 import { findPeriods, InputError, isoDate, quoteNames, sum, type Periods } from '@factorlab/core';
-import { lookUp, place, plainId, type Columns, type Source } from '../formats/source.js';
+import { lookUp, type Columns } from '../formats/columns.js';
+import { place, type Source } from '../formats/source.js';
 import { readDays, type DateOrder } from '../parse/dates.js';
+import { foldId, plainId } from '../parse/names.js';
 import type { Roles } from './column-roles.js';
 
 /** The asset and the period of each row of a file. */
@@ -44,9 +46,6 @@ export function readKeys(source: Source, columns: Columns, roles: Roles, dateOrd
   refuseTwoSpellings(file, keys);
   return keys;
 }
-
-/** The same for "Tech", "tech" and "Tech.". */
-export const foldId = (id: string) => id.normalize('NFKC').toLowerCase().replace(/\.$/, '');
 
 /** Ids such as "IBM" and "ibm" are two assets if they ever share a period. If not, they are one that was mistyped. */
 function refuseTwoSpellings(file: string, { assets, assetOfRow, periods }: Keys): void {

@@ -1,6 +1,7 @@
 // Finds next period's return among the columns that are meant to predict it.
 import { InputError, quoteNames, Random, sum, type Panel } from '@factorlab/core';
-import { place, type Series } from '../formats/source.js';
+import type { Series } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 
 /** Kendall's tau, (2 / pi) asin(r), at r = 0.6. The best published predictors of stock returns reach about 0.1. */
 const MAX_RETURN_TAU = 0.41;

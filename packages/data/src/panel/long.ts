@@ -8,15 +8,9 @@ import {
   isoDate,
 } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
-import {
-  BYTES_PER_ROW,
-  MEMORY_REMEDY,
-  checkNumbers,
-  findColumn,
-  place,
-  type Columns,
-  type Source,
-} from '../formats/source.js';
+import type { Columns } from '../formats/columns.js';
+import { BYTES_PER_ROW, MEMORY_REMEDY, checkNumbers, place, type Source } from '../formats/source.js';
+import { findColumn } from '../parse/names.js';
 import type { ReadSettings } from '../settings.js';
 import type { Roles } from './column-roles.js';
 import { readObservations } from './observations.js';

@@ -1,6 +1,8 @@
 // The rows of a long file, each with its asset, period and return. Panels and price characteristics both start here.
 import { InputError } from '@factorlab/core';
-import { nameKey, numbersOf, place, withoutEmptyRows, type Columns, type Source } from '../formats/source.js';
+import { withoutEmptyRows, type Columns } from '../formats/columns.js';
+import { numbersOf, place, type Source } from '../formats/source.js';
+import { nameKey } from '../parse/names.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 import { adjustmentColumns, findAdjustments, type PriceBasis } from '../prices/adjust.js';
 import { findPriceColumn, tradedPrices } from '../prices/columns.js';

@@ -12,15 +12,8 @@ import type { z } from 'zod';
 import { deriveCharacteristics } from '../features/build.js';
 import { FEATURES } from '../features/catalogue.js';
 import type { Input } from '../formats/open.js';
-import {
-  asCompanion,
-  findColumn,
-  nameKey,
-  ownName,
-  place,
-  type OpenOptions,
-  type Source,
-} from '../formats/source.js';
+import { asCompanion, ownName, place, type OpenOptions, type Source } from '../formats/source.js';
+import { findColumn, nameKey } from '../parse/names.js';
 import type { UnitOptions } from '../parse/units.js';
 import { isPriceColumn } from '../prices/columns.js';
 import { readSettings, type ReadSettings } from '../settings.js';

@@ -12,15 +12,9 @@ import {
   type Periods,
 } from '@factorlab/core';
 import { openSource } from '../formats/open.js';
-import {
-  asCompanion,
-  findColumn,
-  numbersOf,
-  place,
-  type OpenOptions,
-  type Source,
-} from '../formats/source.js';
+import { asCompanion, numbersOf, place, type OpenOptions, type Source } from '../formats/source.js';
 import { readDays } from '../parse/dates.js';
+import { findColumn } from '../parse/names.js';
 import { parseNumber } from '../parse/numbers.js';
 import type { ReadSettings } from '../settings.js';
 import { isGoyal } from '../vendors/goyal.js';

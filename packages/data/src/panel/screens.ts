@@ -1,13 +1,7 @@
 import { InputError } from '@factorlab/core';
-import {
-  findColumn,
-  lookUp,
-  numbersOf,
-  place,
-  type Columns,
-  type Request,
-  type Source,
-} from '../formats/source.js';
+import { lookUp, type Columns, type ColumnRequest } from '../formats/columns.js';
+import { numbersOf, place, type Source } from '../formats/source.js';
+import { findColumn } from '../parse/names.js';
 import { JKP_FLAGS, JKP_SOURCE } from '../vendors/jkp.js';
 
 /** Columns that are 1 on the rows to keep. The last is what `panelToArrow` writes. */
@@ -19,7 +13,7 @@ interface Options {
   dropNano: boolean;
 }
 
-export interface Screens extends Request {
+export interface Screens extends ColumnRequest {
   apply(columns: Columns): {
     /** How many screens each row fails. */
     failures: Uint8Array;

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { InputError, quoteNames } from '@factorlab/core';
-import { findColumn, nameKey, place, requireColumn, words, type Source } from '../formats/source.js';
+import { place, requireColumn, type Source } from '../formats/source.js';
+import { findColumn, nameKey, words } from '../parse/names.js';
 import { isPriceColumn } from '../prices/columns.js';
 import { CRSP_DATED_LATER, isCrsp, isCrspColumn } from '../vendors/crsp.js';
 import { JKP_153, JKP_DESCRIPTORS } from '../vendors/jkp.js';

@@ -1,13 +1,7 @@
 // Shows a file that has assets across as one with a row for each asset and date.
-import {
-  checkNumbers,
-  lookUp,
-  plainId,
-  usedValues,
-  type Columns,
-  type Request,
-  type Source,
-} from '../formats/source.js';
+import { lookUp, usedValues, type Columns, type ColumnRequest } from '../formats/columns.js';
+import { checkNumbers, type Source } from '../formats/source.js';
+import { plainId } from '../parse/names.js';
 import { isPriceColumn } from '../prices/columns.js';
 
 /** A column of the wide file, and what it holds. */
@@ -58,14 +52,14 @@ export function stack(
   source: Source,
   date: number,
   cells: StackedColumn[],
-  readWide: (request: Request) => Promise<Columns>,
+  readWide: (request: ColumnRequest) => Promise<Columns>,
 ): Source {
   const fields = [...new Set(cells.map(({ field }) => field))];
   const ids = [...new Set(cells.map(({ id }) => id))];
   const columnOf = new Map(cells.map(({ column, id, field }) => [`${field}\n${id}`, column]));
   const [ID, DATE, FIRST_FIELD] = [0, 1, 2];
 
-  async function read({ numbers: requested, bulk = [] }: Request): Promise<Columns> {
+  async function read({ numbers: requested, bulk = [] }: ColumnRequest): Promise<Columns> {
     const wanted = [...new Set([...requested, ...bulk])];
     const positions = ids.map((id) =>
       wanted.map((j) => columnOf.get(`${fields[j - FIRST_FIELD]}\n${id}`) ?? -1),

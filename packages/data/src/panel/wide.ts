@@ -1,14 +1,7 @@
 import { InputError, isoDate, quoteNames, sum, type CrossSection } from '@factorlab/core';
-import {
-  findColumn,
-  nameKey,
-  numbersOf,
-  place,
-  withoutEmptyRows,
-  type Columns,
-  type Series,
-  type Source,
-} from '../formats/source.js';
+import { withoutEmptyRows, type Columns, type Series } from '../formats/columns.js';
+import { numbersOf, place, type Source } from '../formats/source.js';
+import { findColumn, nameKey } from '../parse/names.js';
 import { readReturns, unitsOf, type UnitOptions } from '../parse/units.js';
 import { holdsPrices } from '../prices/detect.js';
 import { screenReturns } from '../prices/screen.js';

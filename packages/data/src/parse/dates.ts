@@ -1,5 +1,6 @@
 import { DAY, InputError, monthEnd, monthOf } from '@factorlab/core';
-import { lookUp, place, type Dictionary, type Columns } from '../formats/source.js';
+import { lookUp, type Dictionary, type Columns } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 
 // A day is a count of days since 1970-01-01.
 

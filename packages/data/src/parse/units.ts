@@ -1,5 +1,7 @@
 import { InputError, quantile, quoteNames } from '@factorlab/core';
-import { nameKey, numbersOf, place, type Columns, type Source } from '../formats/source.js';
+import type { Columns } from '../formats/columns.js';
+import { numbersOf, place, type Source } from '../formats/source.js';
+import { nameKey } from './names.js';
 
 export interface UnitOptions {
   units?: 'decimal' | 'percent' | 'log' | 'prices';

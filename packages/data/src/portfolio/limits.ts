@@ -3,7 +3,7 @@ import { InputError, parseOptions, quoteNames, sum, type Job } from '@factorlab/
 import type { z } from 'zod';
 import { asCompanion, place, type OpenOptions } from '../formats/source.js';
 import { numericNames, openTable, type Table } from '../formats/table.js';
-import { foldId } from '../panel/keys.js';
+import { foldId } from '../parse/names.js';
 import { limitFiles, readLimitsSettings } from '../settings.js';
 
 /** What a spreadsheet calls a row that sums up the others. */

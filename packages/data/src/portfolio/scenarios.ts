@@ -1,13 +1,15 @@
 // A file of returns with a row for each draw or date, or of prices with a row for each date.
 import { closedOn, inferFrequency, InputError, isoDate, parseOptions, type Panel } from '@factorlab/core';
 import type { z } from 'zod';
-import { findColumn, numbersOf, place, withoutEmptyRows, type Source } from '../formats/source.js';
+import { withoutEmptyRows } from '../formats/columns.js';
+import { numbersOf, place, type Source } from '../formats/source.js';
 import { findDates, findRoles } from '../panel/column-roles.js';
 import { readPanel } from '../panel/read.js';
 import type { PanelSource } from '../panel/reading.js';
 import { openStacked } from '../panel/shape.js';
 import { arePrices, findAssets } from '../panel/wide.js';
 import { isDate, readDays } from '../parse/dates.js';
+import { findColumn } from '../parse/names.js';
 import { readReturns } from '../parse/units.js';
 import { IMPOSSIBLE_SPIKE } from '../prices/bad-ticks.js';
 import { readScenariosSettings } from '../settings.js';

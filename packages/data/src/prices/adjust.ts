@@ -1,6 +1,8 @@
 // From quoted prices to a total-return index, by way of any columns of splits and dividends.
 import { sum } from '@factorlab/core';
-import { nameKey, numbersOf, type Columns, type Source } from '../formats/source.js';
+import type { Columns } from '../formats/columns.js';
+import { numbersOf, type Source } from '../formats/source.js';
+import { nameKey } from '../parse/names.js';
 import { findPriceColumn, isAdjusted, PRICE_COLUMNS, tradedPrices } from './columns.js';
 
 /** A row's new shares for each old one, from its own value and that of the asset's row before. */

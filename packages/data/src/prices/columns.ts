@@ -1,5 +1,6 @@
 // The columns of a price file, under the names that vendors give them.
-import { findColumn, nameKey, words, type Source } from '../formats/source.js';
+import { type Source } from '../formats/source.js';
+import { findColumn, nameKey, words } from '../parse/names.js';
 
 /** Usual names, best first. */
 export const PRICE_COLUMNS = {

@@ -1,7 +1,8 @@
 // Tells prices from returns, where no column's name says which they are. The thresholds are judgements: they
 // trade asking for `units` needlessly against reading one kind as the other.
 import { correlation, InputError, quantile, quoteNames } from '@factorlab/core';
-import { place, type Series } from '../formats/source.js';
+import type { Series } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 
 /**
  * `levels` are persistent and never negative, but small: low prices, or a rate of interest. `gross` stay near 1, as

@@ -1,6 +1,7 @@
 // A user's own forecasts, matched to the rows of a study.
 import { inferFrequency, InputError } from '@factorlab/core';
-import { place, type Series } from '../formats/source.js';
+import type { Series } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 import { numericNames } from '../formats/table.js';
 import { readReturns, type UnitOptions } from '../parse/units.js';
 import { isoTime, readCompanion, type SeriesOptions } from './timed.js';

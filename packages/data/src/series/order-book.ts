@@ -1,7 +1,8 @@
 // Snapshots of an order book, and the orders sent to it.
 import { InputError, parseOptions, quoteNames } from '@factorlab/core';
 import type { z } from 'zod';
-import { place, type Series } from '../formats/source.js';
+import type { Series } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 import { readOrderBookSettings } from '../settings.js';
 import { readBybit, readLobster, type BookSnapshots } from '../vendors/order-books.js';
 import { readForecasts } from './forecasts.js';

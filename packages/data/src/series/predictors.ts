@@ -1,7 +1,8 @@
 // A series of returns, and the columns that are to predict it.
 import { DAY, inferFrequency, InputError, parseOptions } from '@factorlab/core';
 import type { z } from 'zod';
-import { place, type Series } from '../formats/source.js';
+import type { Series } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 import { numericNames, type LoadedTable } from '../formats/table.js';
 import { refuseLeakingSeries } from '../panel/leak-check.js';
 import { futureByName } from '../panel/select-characteristics.js';

@@ -1,7 +1,8 @@
 // One asset's prices, daily or within the day.
 import { DAY, inferFrequency, InputError, parseOptions, sum } from '@factorlab/core';
 import type { z } from 'zod';
-import { place, type Series } from '../formats/source.js';
+import type { Series } from '../formats/columns.js';
+import { place } from '../formats/source.js';
 import { numericNames } from '../formats/table.js';
 import { findAdjustments } from '../prices/adjust.js';
 import { findPriceColumn } from '../prices/columns.js';

@@ -1,14 +1,7 @@
 // CRSP's stock files, in the legacy format and in CIZ, which replaced it in 2025.
-import {
-  checkNumbers,
-  findColumn,
-  lookUp,
-  nameKey,
-  words,
-  type Columns,
-  type Request,
-  type Source,
-} from '../formats/source.js';
+import { lookUp, type Columns, type ColumnRequest } from '../formats/columns.js';
+import { checkNumbers, type Source } from '../formats/source.js';
+import { findColumn, nameKey, words } from '../parse/names.js';
 import { isMissing } from '../parse/numbers.js';
 
 /** Columns that CRSP fills in later, once a stock has been renamed, has split or has gone. */
@@ -36,7 +29,7 @@ export const isCrspColumn = (key: string) => LEGACY.includes(key) || CIZ.test(ke
 const MISSING_LETTER = /^\.?[astp]$/i;
 const MISSING_CODES = [-55, -66, -88, -99];
 
-export interface Delistings extends Request {
+export interface Delistings extends ColumnRequest {
   /** Puts delisting returns into `returns`, and gives the rows on which an asset is gone. */
   apply(columns: Columns, returns: Float64Array, scale: number): number[];
 }

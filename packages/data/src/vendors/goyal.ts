@@ -1,5 +1,5 @@
 // Amit Goyal's tables of predictors. Those from 2022 on name some columns anew.
-import { findColumn } from '../formats/source.js';
+import { findColumn } from '../parse/names.js';
 
 const NEWER_NAMES: Record<string, string> = {
   Index: 'price',

@@ -1,7 +1,8 @@
 import type { DuckDBConnection, DuckDBDoubleVector } from '@duckdb/node-api';
 import { tableFromIPC, type Field, type Timestamp } from 'apache-arrow';
 import { mayBeKey } from '../../panel/column-roles.js';
-import { damaged, type Dictionary, type OpenOptions, type Source } from '../source.js';
+import type { Dictionary } from '../columns.js';
+import { damaged, type OpenOptions, type Source } from '../source.js';
 import { pathLiteral, withDatabase } from './duckdb.js';
 import { periodFormatter, formatDate, timeFormatter } from './timestamps.js';
 import {

@@ -2,8 +2,9 @@
 import { InputError, type Job } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
 import { isMissing, mostlyText, parseNumber } from '../../parse/numbers.js';
+import type { Block, Dictionary, Columns, ColumnRequest } from '../columns.js';
 import { place } from '../source.js';
-import type { Block, Dictionary, Columns, OpenOptions, Request, Source } from '../source.js';
+import type { OpenOptions, Source } from '../source.js';
 import { needsZone } from './timestamps.js';
 
 export interface TypedColumn {
@@ -66,7 +67,7 @@ export function encode<Cell>(cells: ArrayLike<Cell>, format: (cell: Cell) => str
   return { codes, values: Array.from(seen.keys(), format) };
 }
 
-async function readColumns(typed: Typed, request: Request, options: OpenOptions): Promise<Columns> {
+async function readColumns(typed: Typed, request: ColumnRequest, options: OpenOptions): Promise<Columns> {
   const { file, rows, columns: types } = typed;
   const { bulk = [] } = request;
   const numbersAsText = [...request.numbers, ...bulk].filter((j) => !types[j].numeric);

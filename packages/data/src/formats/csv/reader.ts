@@ -1,14 +1,8 @@
 import { InputError, type Job, type Progress } from '@factorlab/core';
 import { requireMemory } from '@factorlab/core/node';
 import { isMissing, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
-import {
-  place,
-  MEMORY_REMEDY,
-  type Columns,
-  type OpenOptions,
-  type Request,
-  type Source,
-} from '../source.js';
+import type { Columns, ColumnRequest } from '../columns.js';
+import { place, MEMORY_REMEDY, type OpenOptions, type Source } from '../source.js';
 import { cellText, recordReader, type Row } from './records.js';
 import { findLayout, isNote, SAMPLE_ROWS, type Layout } from './sniff.js';
 import { readLines, type Text } from './stream.js';
@@ -104,7 +98,7 @@ async function readColumns(
   text: Text,
   layout: Layout,
   width: number,
-  request: Request,
+  request: ColumnRequest,
   job: Job,
 ): Promise<Columns> {
   const mark = (layout.decimal === 'point' ? '.' : ',').charCodeAt(0);

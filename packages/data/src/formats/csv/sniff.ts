@@ -1,8 +1,9 @@
 import { InputError, quoteNames } from '@factorlab/core';
 import { splitName, twoLevelName } from '../../panel/stack.js';
+import { nameKey } from '../../parse/names.js';
 import { isFraction, isMissing, parseNumber, type DecimalMark } from '../../parse/numbers.js';
 import { isPriceColumn } from '../../prices/columns.js';
-import { nameKey, place, type OpenOptions } from '../source.js';
+import { place, type OpenOptions } from '../source.js';
 import { cellText, recordReader, type Row } from './records.js';
 
 /** Where the table is in a text file, and how it is written. */

@@ -3,9 +3,10 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { InputError, quoteNames } from '@factorlab/core';
 import type { Sheet } from 'read-excel-file/node';
+import { findColumn } from '../../parse/names.js';
 import { quoteCell } from '../csv/escape.js';
 import { openDelimited } from '../csv/reader.js';
-import { damaged, findColumn, place, type OpenOptions, type Source } from '../source.js';
+import { damaged, place, type OpenOptions, type Source } from '../source.js';
 import { uncalculatedCell, type Parts } from './uncached-formulas.js';
 
 /** Opens a sheet as the CSV text that it would be saved as, so that the same rules apply to both. */
