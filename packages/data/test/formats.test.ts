@@ -246,8 +246,8 @@ describe('a fault far down a long file is found on its line', () => {
 
 describe('readTable', () => {
   test('keeps quotes that do not enclose a cell', async () => {
-    const table = await readTable(save(['id,x', '"A" shares,1', '5" disks,2', '"a,",3']));
-    expect(table.text('id')).toEqual(['"A" shares', '5" disks', 'a,']);
+    const table = await readTable(save(['id,x', '"A" shares,1', '5" disks,2', '"a,",3', '"1,2"5,4']));
+    expect(table.text('id')).toEqual(['"A" shares', '5" disks', 'a,', '"1,2"5']);
   });
 
   test('gives columns as numbers or text', async () => {

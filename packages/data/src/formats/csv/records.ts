@@ -35,8 +35,9 @@ export function recordReader(file: string, delimiter: string, width?: number) {
   // Given no width, uDSV ends a row only at a delimiter and a line feed, so a row may have any length.
   const [plain, padded] = [parser(delimiter, '"', 0), parser(delimiter, '"', 0, true)];
   const other = `[^"${delimiter}\\s]`;
-  const textAfterQuote = new RegExp(
-    `"(?<=(?:^|[${delimiter}]) *")[^"${delimiter}]+" *${other}[^${delimiter}]*`,
+  const innerQuote = new RegExp(`"(?<=${other} *") *${other}`);
+  const quotedCell = new RegExp(
+    `(?<=^|[${delimiter}]) *"[^"]*(?:""[^"]*)*"( *${other}[^${delimiter}]*)?`,
     'g',
   );
   const strayQuote = new RegExp(`^(?:[^"]|"")*" *${other}`);
@@ -56,8 +57,11 @@ export function recordReader(file: string, delimiter: string, width?: number) {
     // Text after a quote that was opened lines earlier means that a stray one has swallowed rows.
     else if (strayQuote.test(line) || open.length > MAX_LINE_LENGTH) finish();
     if (open && !line.includes('"')) return void (open += `${line}\n`);
+    let record = open + line;
     // uDSV would read `"A" shares` as `shares`, so such a cell is quoted whole.
-    const record = [(open + line).replace(textAfterQuote, quoteCell), '\n'].join(delimiter);
+    if (innerQuote.test(line))
+      record = record.replace(quotedCell, (cell, rest) => (rest ? quoteCell(cell) : cell));
+    record = [record, '\n'].join(delimiter);
     const cells = (record.includes(' ') ? padded : plain).stringArrs<string[]>(record).at(0);
     open = cells ? '' : `${open}${line}\n`;
     cells?.pop();

@@ -35,7 +35,7 @@ export function textFile(file: string, size: number, gzip: boolean): Text {
 
 /** The text in batches of whole lines, each of which ends in a line feed. */
 export async function* readLines(text: Text, { signal, onProgress }: Job): AsyncGenerator<string> {
-  let [isFirst, partial] = [true, ''];
+  let [isFirst, pending] = [true, ''];
   async function* bytes() {
     for await (const [piece, done] of text.bytes()) {
       if (isFirst) refuseUnsupported(text.file, piece);
@@ -47,14 +47,15 @@ export async function* readLines(text: Text, { signal, onProgress }: Job): Async
   const decoder = new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 });
   for await (const piece of pipeline(bytes, decoder, () => undefined) as AsyncIterable<string>) {
     signal?.throwIfAborted();
-    let pending = partial + piece;
+    pending += piece;
+    if (pending.length > MAX_LINE_LENGTH)
+      throw new InputError(`${place(text.file)} has a line of over 64 MiB. Save it as Parquet.`);
+    if (!/[\r\n]/.test(piece)) continue;
     // A carriage return at the very end may be half of a line break.
     if (pending.includes('\r')) pending = pending.replace(/\r\n|\r(?!$)/g, '\n');
     const end = pending.lastIndexOf('\n') + 1;
-    partial = pending.slice(end);
-    if (partial.length > MAX_LINE_LENGTH)
-      throw new InputError(`${place(text.file)} has a line of over 64 MiB. Save it as Parquet.`);
     if (end > 0) yield pending.slice(0, end);
+    pending = pending.slice(end);
   }
-  if (partial) yield `${partial.replace(/\r$/, '')}\n`;
+  if (pending) yield `${pending}\n`.replace(/\r\n?/g, '\n');
 }
