@@ -15,8 +15,8 @@ export interface Text {
 }
 
 const PIECE_BYTES = 1 << 20;
-/** Text is decoded in small batches, so that its cells are short-lived and cheap to collect. */
-const BATCH_BYTES = 1 << 16;
+/** The bytes decoded at a time. Of sizes from 16 to 256 KiB, this read files of 153 columns fastest. */
+const BATCH_BYTES = 120_000;
 export const MAX_LINE_LENGTH = 64 << 20;
 
 export function textFile(file: string, size: number, gzip: boolean): Text {
