@@ -18,7 +18,7 @@ export type { Moments } from './problem/check-moments.js';
 export { optimise, type OptimiserOptions } from './objectives/optimise.js';
 export type { Portfolio } from './objectives/result.js';
 export { maxSharpe } from './objectives/max-sharpe.js';
-export { baselines, estimators, optimised } from './backtest/strategies.js';
+export { baselines, estimators, optimised, withinLimits } from './backtest/strategies.js';
 export type {
   BaselineName,
   BaselineOptions,

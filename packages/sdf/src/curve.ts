@@ -4,6 +4,8 @@ import {
   frequencyOf,
   mean,
   parseOptions,
+  parseSettings,
+  type Job,
   quantile,
   sum,
   type Frequency,
@@ -112,8 +114,8 @@ function crossover(pairs: Pair[], sharpe: (strategy: CurveStrategy) => number | 
   return pairs[pairs.findLastIndex((pair) => !ahead(pair)) + 1]?.[0].complexity ?? null;
 }
 
-/** Sparse and dense SDFs out of sample, as the number of random features grows. */
-export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promise<Curve> {
+/** Checks a curve's data, settings and memory before any draw is made. The function that it returns combines the draws. */
+export function prepareCurve(panel: Panel, options: CurveOptions = {}): (draws: Draw[]) => Curve {
   const others = ['benchmarks', 'testAssets', 'runDraws', 'drawsAtOnce'];
   const settings = parseOptions(curveSettings, options, others);
   const top = Math.max(...settings.complexity);
@@ -122,41 +124,53 @@ export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promis
   const dates = panel.dates.slice(universe.first, universe.last + 1);
   checkMemory(universe, features, dates.length, settings, options.drawsAtOnce);
   const evaluators = makeEvaluators(dates, options);
-  const periods = [];
+  const periods: ReturnType<Universe['nextReturns']>[] = [];
   for (let t = universe.first - 1 - settings.window; t < universe.last; t++)
     periods.push(universe.nextReturns(t));
 
-  const draws = await (options.runDraws?.(settings.draws) ??
-    eachDraw(settings.draws, options, (draw, job) => sdfDraw(panel, { ...settings, draw, ...job })));
-  for (const { tracks } of draws) checkFlat(tracks[0].returns, "A draw's returns", dates.length);
-  const frequency = frequencyOf(panel);
-  const scoring = { ...settings, ...frequency };
-  const strategies = draws[0].tracks
-    .map((_, k) => draws.map(({ tracks }) => tracks[k]))
-    .map((tracks) => combine(tracks, scoring, evaluators));
-  const named = (name: string) => strategies.filter(({ estimator }) => estimator === name);
-  const pairs = named(SPARSE).map((sparse, i): Pair => [sparse, named(DENSE)[i]]);
-  const drawnWeights = draws.map(({ weights }) => weights);
-  const holdings = meanWeights(universe, universe.first - 1, drawnWeights, top).map(({ name, weights }) => ({
-    name,
-    ...describeHolding(universe, weights, settings, frequency.periodsPerYear),
-    weights,
-  }));
-  return {
-    dates,
-    frequency,
-    characteristics: universe.characteristics,
-    assets: mean(periods.map(({ returns }) => returns.length)),
-    missingReturns: sum(periods.map(({ missing }) => missing)),
-    strategies,
-    comparisons: pairs.map(([a, b]) => ({
-      complexity: a.complexity,
-      ...compare(a.returns, b.returns, scoring),
-    })),
-    crossover: {
-      overDraws: crossover(pairs, ({ overDraws }) => overDraws.sharpe?.mean),
-      meanPortfolio: crossover(pairs, ({ sharpe }) => sharpe),
-    },
-    holdings,
+  return (draws) => {
+    for (const { tracks } of draws) checkFlat(tracks[0].returns, "A draw's returns", dates.length);
+    const frequency = frequencyOf(panel);
+    const scoring = { ...settings, ...frequency };
+    const strategies = draws[0].tracks
+      .map((_, k) => draws.map(({ tracks }) => tracks[k]))
+      .map((tracks) => combine(tracks, scoring, evaluators));
+    const named = (name: string) => strategies.filter(({ estimator }) => estimator === name);
+    const pairs = named(SPARSE).map((sparse, i): Pair => [sparse, named(DENSE)[i]]);
+    const drawnWeights = draws.map(({ weights }) => weights);
+    const holdings = meanWeights(universe, universe.first - 1, drawnWeights, top).map(
+      ({ name, weights }) => ({
+        name,
+        ...describeHolding(universe, weights, settings, frequency.periodsPerYear),
+        weights,
+      }),
+    );
+    return {
+      dates,
+      frequency,
+      characteristics: universe.characteristics,
+      assets: mean(periods.map(({ returns }) => returns.length)),
+      missingReturns: sum(periods.map(({ missing }) => missing)),
+      strategies,
+      comparisons: pairs.map(([a, b]) => ({
+        complexity: a.complexity,
+        ...compare(a.returns, b.returns, scoring),
+      })),
+      crossover: {
+        overDraws: crossover(pairs, ({ overDraws }) => overDraws.sharpe?.mean),
+        meanPortfolio: crossover(pairs, ({ sharpe }) => sharpe),
+      },
+      holdings,
+    };
   };
+}
+
+/** Sparse and dense SDFs out of sample, as the number of random features grows. */
+export async function sdfCurve(panel: Panel, options: CurveOptions = {}): Promise<Curve> {
+  const combineDraws = prepareCurve(panel, options);
+  const settings = parseSettings(curveSettings, options);
+  const makeDraw = (draw: number, job: Job) => sdfDraw(panel, { ...settings, draw, ...job });
+  return combineDraws(
+    await (options.runDraws?.(settings.draws) ?? eachDraw(settings.draws, options, makeDraw)),
+  );
 }

@@ -1,4 +1,5 @@
 export {
+  prepareCurve,
   sdfCurve,
   type Band,
   type Curve,

@@ -210,6 +210,20 @@ function asFunction(strategy: StrategyFunction | NamedStrategy): StrategyFunctio
   );
 }
 
+/** A strategy's weights must sum to 1 over assets that can be held. */
+export function checkChoice(past: Panel, chosen: Weights): Weights {
+  checkByAsset(chosen?.ids, chosen?.weights, "strategy's weights");
+  const members = new Set(memberIds(past, past.dates.length - 1));
+  const outside = [...byId(chosen).keys()].filter((id) => !members.has(id));
+  if (outside.length > 0) {
+    throw new InputError(`The strategy chose ${quoteNames(outside)}, which cannot be held on that date.`);
+  }
+  if (Math.abs(sum(chosen.weights) - 1) > 1e-6) {
+    throw new InputError(`The strategy's weights sum to ${sum(chosen.weights)}, not 1.`);
+  }
+  return chosen;
+}
+
 /** Asks the strategy and checks its answer. Any failure stops the run and names the date. */
 async function weightsAt(
   panel: Panel,
@@ -222,16 +236,7 @@ async function weightsAt(
     const past = knownAt(panel, t);
     const copy = { ids: [...held.ids], weights: Array.from(held.weights) };
     const chosen = await strategy(past, copy, { buyCost, sellCost });
-    checkByAsset(chosen?.ids, chosen?.weights, "strategy's weights");
-    const members = new Set(memberIds(panel, t));
-    const outside = [...byId(chosen).keys()].filter((id) => !members.has(id));
-    if (outside.length > 0) {
-      throw new InputError(`The strategy chose ${quoteNames(outside)}, which cannot be held on that date.`);
-    }
-    if (Math.abs(sum(chosen.weights) - 1) > 1e-6) {
-      throw new InputError(`The strategy's weights sum to ${sum(chosen.weights)}, not 1.`);
-    }
-    return leaveClosed(past, held, chosen);
+    return leaveClosed(past, held, checkChoice(past, chosen));
   } catch (cause) {
     if (!(cause instanceof Error) || cause.name === 'AbortError') throw cause;
     const Failure = cause instanceof InputError ? InputError : Error;

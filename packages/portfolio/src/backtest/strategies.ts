@@ -10,7 +10,7 @@ import {
   type Distribution,
   type Panel,
 } from '@factorlab/core';
-import type { Strategy, StrategyContext } from './backtest.js';
+import { checkChoice, type NamedStrategy, type Strategy, type StrategyContext } from './backtest.js';
 import { leaveClosed, pinClosed } from './closures.js';
 import { exponential, jamesStein, ledoitWolf, sampleMoments, shrinkage } from '../estimators/moments.js';
 import { factorModel } from '../estimators/factor-model.js';
@@ -84,21 +84,20 @@ function constraintsOn(
 }
 
 /** The strategy that holds the portfolio nearest to a rule's that meets the limits. `targetReturn` is judged by sample means. */
-function nearest(rule: (past: Panel) => Weights, options: BaselineOptions = {}): Strategy {
+function nearest(rule: Strategy, options: BaselineOptions = {}, mayShort = false): Strategy {
   const settings = parseOptions(optionSchemas.baselines, options);
   checkSolver(settings);
   const { minWeight, maxWeight, maxTurnover, targetReturn, bounds, groups } = settings;
   const hasLimits =
-    minWeight > 0 ||
+    (mayShort ? options.minWeight !== undefined : minWeight > 0) ||
     bounds.length + groups.length > 0 ||
     (maxWeight ?? maxTurnover ?? targetReturn) !== undefined;
-  return (past, held, context) => {
-    checkPanel(past, 1);
-    if (!hasLimits) return rule(past);
-    const target = leaveClosed(past, held, rule(past));
+  const project = (past: Panel, held: Weights, chosen: Weights, context?: StrategyContext) => {
+    const target = leaveClosed(past, held, chosen);
+    const members = memberIds(past, past.dates.length - 1);
     const { ids, mean } =
       targetReturn === undefined
-        ? { ids: target.ids, mean: new Float64Array(target.ids.length) }
+        ? { ids: members, mean: new Float64Array(members.length) }
         : sampleMoments(recentReturns(past, pickSettings(optionSchemas.recentReturns, settings)));
     const wanted = byId(target);
     const total = sum(ids.map((id) => wanted.get(id) ?? 0));
@@ -109,6 +108,20 @@ function nearest(rule: (past: Panel) => Weights, options: BaselineOptions = {}):
       mean,
     );
   };
+  return (past, held, context) => {
+    checkPanel(past, 1);
+    const chosen = rule(past, held, context);
+    if (!hasLimits) return chosen;
+    const finish = (weights: Weights) => project(past, held, checkChoice(past, weights), context);
+    return 'then' in chosen ? chosen.then(finish) : finish(chosen);
+  };
+}
+
+/** Holds the portfolio nearest to a strategy's that meets the limits. With none given, it is the strategy itself. */
+export function withinLimits(strategy: NamedStrategy, options: BaselineOptions = {}): Strategy {
+  const rule: Strategy = async (past, held, context = { buyCost: 0, sellCost: 0 }) =>
+    strategy.weights(past, held, context);
+  return nearest(rule, options, true);
 }
 
 function equalWeight(past: Panel): Weights {
