@@ -12,6 +12,7 @@ const mayImport = {
   diffusion: ['core', 'tensor'],
   sdf: ['core', 'tensor'],
   forecast: ['core', 'tensor'],
+  study: ['core', 'data', 'tensor', 'diffusion', 'sdf', 'portfolio', 'forecast'],
   cli: ['*'],
   tools: ['*'],
 };

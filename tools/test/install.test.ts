@@ -13,6 +13,7 @@ const LIBRARIES = {
   diffusion: ['core', 'tensor'],
   sdf: ['core', 'tensor'],
   forecast: ['core', 'tensor'],
+  study: ['core', 'data', 'tensor', 'diffusion', 'sdf', 'portfolio', 'forecast'],
 };
 const DEMO =
   'demo --assets 12 --months 40 --characteristics 10 --factors 1,3 --steps 20 --width 8 --depth 1 --test-months 4 --sampling-steps 2 --no-compare-sparsity --json';
@@ -132,7 +133,7 @@ describe.concurrent('installing', { timeout: 600_000 }, () => {
     });
     // TensorFlow.js's own declarations clash with this TypeScript's.
     const isTheirs = (line) =>
-      ['tensor', 'diffusion'].includes(name) && /^node_modules\/(@tensorflow|@webgpu)\//.test(line);
+      ['tensor', 'diffusion', 'study'].includes(name) && /^node_modules\/(@tensorflow|@webgpu)\//.test(line);
     expect(printed.split('\n').filter((line) => line.includes('error TS') && !isTheirs(line))).toEqual([]);
   });
 });

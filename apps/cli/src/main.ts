@@ -1,6 +1,6 @@
-import { Command as Parser, CommanderError } from 'commander';
-import { EXIT } from './shell/command.js';
+import { CommanderError, Command as Parser } from 'commander';
 import { commandsOf, topics } from './commands/index.js';
+import { EXIT } from './shell/command.js';
 import { version } from './shell/version.js';
 
 process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => {

@@ -43,7 +43,9 @@ describe('timing', { timeout: 60_000 }, () => {
       ['month', '<b>mine', 'actual'],
       ...months.slice(100).map(([date, , ret]) => [`${date.slice(0, 8)}01`, ret, ret]),
     ]);
-    const plain = json(`forecast timing months.csv ${linear} --forecasts mine.csv --out plain`);
+    const line = `forecast timing months.csv ${linear} --forecasts mine.csv --out plain`;
+    expect(refusal(line)).toMatch(/"<b>mine" tracks the return.*--forecast-columns/);
+    const plain = json(`${line} --forecast-columns <b>mine`);
     expect(plain.strategies[0].rSquared).toBeGreaterThan(0.5);
     expect(plain.comparisons.slice(1)).toMatchObject([{ name: '<b>mine', rows: 40, loss: 0 }]);
     expect(read('plain/report.html')).not.toContain('<b>mine');

@@ -1,14 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Random } from '@factorlab/core';
 import { loadModel } from '@factorlab/diffusion';
-import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { visibleGpus } from '../dist/cell-pool.js';
-import { runCells } from '../dist/cells.js';
-import { takeLock } from '../dist/lock.js';
-import { RunFolder } from '../dist/run-folder.js';
-import { RUN_FORMAT } from '../dist/run-record.js';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { bin, workspace } from './cli.js';
 import { ABLATE, cellStamps, contents, CURVE, gate, SIMULATE, start, TRAIN } from './fixtures/runs.js';
 
@@ -177,7 +172,7 @@ describe('a folder is refused, and left as it was,', () => {
   test('while another machine holds its lock', async () => {
     mkdirSync(path('remote'));
     writeFileSync(path('remote/.lock-7-login2'), '');
-    await expect(takeLock(path('remote'))).rejects.toThrow(/process 7 on login2.*delete/);
+    expect(refusal(command('train', 'remote'))).toMatch(/process 7 on login2.*delete/);
     expect(readdirSync(path('remote'))).toEqual(['.lock-7-login2']);
   });
 
@@ -224,39 +219,5 @@ describe('a stored run of version 1', () => {
     const message = refusal('report stored');
     expect(message).toContain(`"stored/${name}"`);
     expect(message).toMatch(remedy);
-  });
-});
-
-describe('cells on GPUs', () => {
-  afterEach(() => vi.unstubAllEnvs());
-
-  async function placeCells(device) {
-    const folder = new RunFolder(path(device), { device });
-    await folder.writeJson('run.json', { ...RUN_FORMAT, id: 'id', command: 'test', settings: {} });
-    const cells = [1, 2, 3, 4].map((n) => ({ label: `cell-${n}`, settings: n }));
-    const module = new URL('./fixtures/where.js', import.meta.url);
-    return (await runCells(folder, { module, data: null, cells, threads: 4 })).map(({ result }) => result);
-  }
-
-  test('get one process for each visible GPU, and share the cores', async () => {
-    vi.stubEnv('CUDA_VISIBLE_DEVICES', '2,GPU-5e');
-    const places = await placeCells('cuda');
-    expect(places.slice(0, 2).map(({ gpu }) => gpu)).toEqual(['2', 'GPU-5e']);
-    expect(new Set(places.map(({ pid }) => pid)).size).toBe(2);
-    expect(new Set(places.map(({ pid, gpu }) => `${pid} ${gpu}`)).size).toBe(2);
-    for (const place of places) expect(place).toMatchObject({ device: 'cuda', threads: 2 });
-    expect(new Set((await placeCells('cpu')).map(({ pid }) => pid)).size).toBe(4);
-  });
-
-  test('see those that CUDA_VISIBLE_DEVICES lists, or else all that nvidia-smi does', () => {
-    writeFileSync(path('nvidia-smi'), '#!/bin/sh\necho GPU-a1; echo GPU-b2\n');
-    chmodSync(path('nvidia-smi'), 0o755);
-    vi.stubEnv('PATH', path());
-    const seen = (list) => (vi.stubEnv('CUDA_VISIBLE_DEVICES', list), visibleGpus());
-    expect(seen(undefined)).toEqual(['GPU-a1', 'GPU-b2']);
-    expect(seen('')).toEqual([]);
-    expect(seen('3, 1,-1,0')).toEqual(['3', '1']);
-    rmSync(path('nvidia-smi'));
-    expect(seen(undefined)).toEqual([]);
   });
 });

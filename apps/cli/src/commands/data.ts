@@ -2,8 +2,9 @@ import { quoteNames } from '@factorlab/core';
 import type { Inspection, PanelSource, Written } from '@factorlab/data';
 import { featureSettings, readSettings, simulateSettings } from '@factorlab/data/settings';
 import { z } from 'zod';
-import { defineCommand, type Command } from '../shell/command.js';
+import { describeOrigin } from '../reports/data.js';
 import { percent, tableText } from '../reports/table.js';
+import { defineCommand, type Command } from '../shell/command.js';
 import { withProgress } from '../shell/terminal.js';
 
 const outFile = (fallback: string) =>
@@ -20,8 +21,8 @@ const inspect = defineCommand({
   settings: readSettings,
   async run(call) {
     const { inspectPanel } = await import('@factorlab/data');
-    const { describeOrigin, readShowingProgress } = await import('../shell/panel.js');
-    const panel = await readShowingProgress(call, call.args.file);
+    const { readPanelOf } = await import('../shell/panel.js');
+    const panel = await readPanelOf(call, call.args.file);
     const inspection = inspectPanel(panel);
     return {
       summary: { ...inspection, ...panel.source },
@@ -41,11 +42,9 @@ const simulate = defineCommand({
   name: 'data simulate',
   description: 'Write a simulated market, shaped like the JKP stock file',
   settings: simulateSettings.extend({ out: outFile('simulated.csv') }),
-  async run({ settings }) {
+  async run({ settings: { out, ...settings } }) {
     const { writeMarket } = await import('@factorlab/data');
-    const summary = await withProgress((onProgress) =>
-      writeMarket(settings.out, { ...settings, onProgress }),
-    );
+    const summary = await withProgress((onProgress) => writeMarket(out, { ...settings, onProgress }));
     return {
       summary,
       text: `${describeWritten(summary)} The first ${summary.relevant.length} drive returns.`,
@@ -58,11 +57,10 @@ const features = defineCommand({
   description: 'Turn prices and volumes into a monthly panel of characteristics',
   arguments: { file: 'Monthly, weekly or daily prices or returns, long or wide' },
   settings: featureSettings.extend({ out: outFile('features.csv') }),
-  async run({ args, settings }) {
+  async run({ args, settings: { out, ...settings } }) {
     const { writeFeatures } = await import('@factorlab/data');
-    const { describeOrigin } = await import('../shell/panel.js');
     const summary = await withProgress((onProgress) =>
-      writeFeatures(args.file, settings.out, { ...settings, onProgress }),
+      writeFeatures(args.file, out, { ...settings, onProgress }),
     );
     const size = summary.source.size
       ? `Size is ${summary.source.size}.`

@@ -1,5 +1,7 @@
 import { InputError } from '@factorlab/core';
+import { RunFolder } from '@factorlab/study/runs';
 import { z } from 'zod';
+import { writeReport } from '../reports/page.js';
 import { defineCommand, type Command } from '../shell/command.js';
 
 export const reportCommand = (commandsOf: (topic: string) => Promise<Command[]>) =>
@@ -9,10 +11,6 @@ export const reportCommand = (commandsOf: (topic: string) => Promise<Command[]>)
     arguments: { dir: "The run's folder" },
     settings: z.object({}),
     async run({ args }) {
-      const [{ RunFolder }, { writeReport }] = await Promise.all([
-        import('../run-folder.js'),
-        import('../reports/page.js'),
-      ]);
       const folder = new RunFolder(args.dir);
       const { command } = await folder.record();
       const study = (await commandsOf(command.split(' ')[0])).find(({ name }) => name === command);

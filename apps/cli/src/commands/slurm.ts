@@ -8,10 +8,7 @@ export const slurmCommand = defineCommand({
   arguments: { dir: "The run's folder" },
   settings: z.object({}),
   async run({ args }) {
-    const [{ RunFolder }, { describeStatus, statusOf }] = await Promise.all([
-      import('../run-folder.js'),
-      import('../slurm/status.js'),
-    ]);
+    const { describeStatus, RunFolder, statusOf } = await import('@factorlab/study/runs');
     const folder = new RunFolder(args.dir);
     await folder.record();
     const cells = await statusOf(folder);

@@ -1,19 +1,13 @@
 // Figures that several studies draw.
+import type { NamedBacktest } from '@factorlab/study';
 import { colourScale, type Figure, type Heading } from './figure.js';
 
-export interface ReturnSeries {
-  name: string;
-  /** The date on which the first portfolio was formed. */
-  start: string;
-  periods: readonly { date: string; return: number }[];
-}
-
 /** Compounded returns. The first series is drawn boldest. */
-export function cumulativeFigure(heading: Heading, series: readonly ReturnSeries[]): Figure {
-  const data = series.flatMap(({ name, start, periods }) => {
+export function cumulativeFigure(heading: Heading, series: readonly NamedBacktest[]): Figure {
+  const data = series.flatMap(({ name, periods }) => {
     let wealth = 1;
-    return [{ date: start, return: 0 }, ...periods].map((period) => ({
-      date: period.date,
+    return [{ earned: periods[0].formed, return: 0 }, ...periods].map((period) => ({
+      date: period.earned,
       strategy: name,
       cumulativeReturn: (wealth *= Math.max(0, 1 + period.return)) - 1,
     }));
@@ -45,26 +39,20 @@ export function cumulativeFigure(heading: Heading, series: readonly ReturnSeries
   };
 }
 
-export interface Holdings {
-  date: string;
-  ids: readonly string[];
-  weights: readonly number[];
-}
-
 /** The 25 assets with the largest mean position, long or short, through time. */
-export function weightsFigure(heading: Heading, holdings: readonly Holdings[]): Figure {
-  const byDate = holdings.map(({ ids, weights }) => new Map(ids.map((id, i) => [id, weights[i]])));
+export function weightsFigure(heading: Heading, holdings: NamedBacktest['periods']): Figure {
+  const byDate = holdings.map(({ weights }) => new Map(Object.entries(weights)));
   const totals = new Map<string, number>();
   for (const [id, weight] of byDate.flatMap((held) => [...held]))
     totals.set(id, (totals.get(id) ?? 0) + Math.abs(weight));
   const top = [...totals].sort((a, b) => b[1] - a[1]).slice(0, 25);
-  const data = holdings.flatMap(({ date }, t) =>
+  const data = holdings.flatMap(({ formed: date }, t) =>
     top.map(([id]) => ({ date, id, weight: byDate[t].get(id) ?? 0 })),
   );
   const largest = data.reduce((most, { weight }) => Math.max(most, Math.abs(weight)), 0);
   const labelled = holdings
     .filter((_, t) => t % Math.ceil(holdings.length / 3) === 0)
-    .map(({ date }) => date);
+    .map(({ formed }) => formed);
   return {
     ...heading,
     data,

@@ -1,5 +1,5 @@
+import type { CsvValue } from '@factorlab/study/runs';
 import type { TopLevelSpec } from 'vega-lite';
-import type { CsvValue } from '../run-folder.js';
 
 type WithoutData<Spec> = Spec extends unknown ? Omit<Spec, 'data'> : never;
 

@@ -1,7 +1,7 @@
 // A report as one self-contained page. All text goes through `escape`, so users' names stay text.
-import type { RunFolder } from '../run-folder.js';
-import type { Table } from './table.js';
+import type { RunFolder } from '@factorlab/study/runs';
 import { renderFigure, type Figure } from './figure.js';
+import type { Table } from './table.js';
 
 export interface Page {
   title: string;

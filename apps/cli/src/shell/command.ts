@@ -1,6 +1,6 @@
+import type { RunFolder } from '@factorlab/study/runs';
 import type { z } from 'zod';
 import type { Page } from '../reports/page.js';
-import type { RunFolder } from '../run-folder.js';
 
 export const EXIT = { wrongInput: 2, failure: 1 };
 
@@ -12,8 +12,8 @@ export interface Call<Settings = Record<string, unknown>, Argument extends strin
   settings: Settings;
   /** Only the settings that a flag or the config file gave, for commands with presets. */
   given: Partial<Settings>;
-  /** The names of those that the user wrote. A `run.json` lists every setting, used or not, so its own are left out. */
-  typed: string[];
+  /** Those that the user wrote. A `run.json` may list settings that had no effect, so its own are left out. */
+  typed: Partial<Settings>;
 }
 
 export interface Outcome {

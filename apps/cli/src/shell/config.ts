@@ -1,27 +1,14 @@
-import { readFile } from 'node:fs/promises';
-import { InputError, parseSettings, quoteNames } from '@factorlab/core';
+import { InputError, parseSettings, suggestName } from '@factorlab/core';
+import { parseRecord, readJson, type RunRecord } from '@factorlab/study/runs';
 import { z } from 'zod';
 import type { Call, Command } from './command.js';
 import { fromConfig } from './flags.js';
-import { parseRecord, type RunRecord } from '../run-record.js';
-
-export async function readJson(path: string): Promise<unknown> {
-  try {
-    return JSON.parse(new TextDecoder().decode(await readFile(path)));
-  } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException;
-    const problem = code
-      ? `cannot be read (${code}). Check the path.`
-      : `is not whole, valid JSON (${message}).`;
-    throw new InputError(`${JSON.stringify(path)} ${problem}`, { cause });
-  }
-}
 
 /** A config file is an object of settings, or the `run.json` of an earlier run. */
 async function readConfig(
   path: string,
   command: Command,
-): Promise<Pick<RunRecord, 'arguments' | 'settings'> & { typed: string[] }> {
+): Promise<Pick<RunRecord, 'arguments' | 'settings'> & { isRecord: boolean }> {
   const refuse = (problem: string) => new InputError(`${JSON.stringify(path)} ${problem}`);
   const content = z.record(z.string(), z.unknown()).safeParse(await readJson(path)).data;
   if (!content) throw refuse('must hold a JSON object of settings, such as {"seed": 2}.');
@@ -31,11 +18,11 @@ async function readConfig(
       : { command: command.name, arguments: {}, settings: content };
   if (config.command !== command.name)
     throw refuse(`records a run of "${config.command}". Give it to that command.`);
-  const unknown = Object.keys(config.settings).filter((name) => !(name in command.settings.shape));
-  if (unknown.length > 0) {
-    throw refuse(
-      `sets ${quoteNames(unknown)}, which "${command.name}" does not take. Names are in camelCase, as in testMonths.`,
-    );
+  const known = Object.keys(command.settings.shape);
+  const unknown = Object.keys(config.settings).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    const remedy = suggestName(unknown, known) || ' Names are in camelCase, as in testMonths.';
+    throw refuse(`sets ${JSON.stringify(unknown)}, which "${command.name}" does not take.${remedy}`);
   }
   const settings = Object.entries(config.settings).map(
     ([name, value]) => [name, fromConfig(command.settings.shape[name] as z.ZodType, value)] as const,
@@ -43,7 +30,7 @@ async function readConfig(
   return {
     ...config,
     settings: Object.fromEntries(settings),
-    typed: 'format' in content ? [] : Object.keys(content),
+    isRecord: 'format' in content,
   };
 }
 
@@ -62,7 +49,7 @@ export async function makeCall(
     return [name, path] as const;
   });
   const given = { ...config?.settings, ...flags };
-  const typed = [...(config?.typed ?? []), ...Object.keys(flags)];
+  const typed = config?.isRecord ? flags : given;
   return {
     command,
     args: Object.fromEntries(args),

@@ -19,8 +19,9 @@ function explain(error: unknown, command: Command): string {
   const message = isDenied(error)
     ? `${JSON.stringify(dirname(path!))} cannot be written to (${code}). ${'out' in command.settings.shape ? 'Set `out` to another folder' : 'Copy it to where you can write'}.`
     : error.message;
-  return message.replace(/`(\w+)`/g, (whole, name: string) =>
-    name in command.settings.shape ? flagOf(name) : whole,
+  return Object.keys(command.settings.shape).reduce(
+    (text, name) => text.replaceAll(`\`${name}\``, flagOf(name)),
+    message,
   );
 }
 

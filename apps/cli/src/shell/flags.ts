@@ -55,7 +55,9 @@ export function optionsOf(settings: z.ZodObject): Option[] {
       const negation = new Option(`--no-${flag.slice(2)}`, `The opposite of ${flag}`);
       return [new Option(flag, help), negation.hideHelp(fallback !== true)];
     }
-    const option = new Option(`${flag} <${placeholder(schema)}>`, help);
+    const option = new Option(`${flag} <${placeholder(schema)}>`, help).hideHelp(
+      field.meta()?.unlisted === true,
+    );
     return isRepeatable(field)
       ? option.argParser<string | string[]>((text, earlier) => (earlier ? [earlier, text].flat() : text))
       : option.argParser((text) => fromText(schema, text));

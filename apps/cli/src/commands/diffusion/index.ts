@@ -1,17 +1,17 @@
-import { ablateFlags, demoFlags } from '../../ablation/settings.js';
+import type { RunFolder } from '@factorlab/study/runs';
 import { defineCommand } from '../../shell/command.js';
-import { sampleFlags, trainFlags } from './settings.js';
-import type { RunFolder } from '../../run-folder.js';
+import { ablateFlags, demoFlags, sampleFlags, trainFlags } from './settings.js';
 
 const panel = 'A panel with characteristics, or prices or returns from which to make them';
-const report = async (folder: RunFolder) => (await import('../../reports/ablation/report.js')).ablationReport(folder);
+const report = async (folder: RunFolder) =>
+  (await import('../../reports/ablation/report.js')).ablationReport(folder);
 
 export const diffusionCommands = [
   defineCommand({
     name: 'demo',
     description: 'Run the ablation on a simulated market, whose true moments are known',
     settings: demoFlags,
-    run: async (call) => (await import('../../ablation/study.js')).demo(call),
+    run: async (call) => (await import('./ablate.js')).demo(call),
     report,
   }),
   defineCommand({
@@ -19,7 +19,7 @@ export const diffusionCommands = [
     description: 'Compare diffusion portfolios across the number of factors, and with baselines',
     arguments: { panel },
     settings: ablateFlags,
-    run: async (call) => (await import('../../ablation/study.js')).ablate(call),
+    run: async (call) => (await import('./ablate.js')).ablate(call),
     report,
   }),
   defineCommand({

@@ -1,15 +1,22 @@
-import { comparePeriod, InputError, knownAt, latestSection, mean, type Panel } from '@factorlab/core';
+import {
+  comparePeriod,
+  InputError,
+  knownAt,
+  latestSection,
+  mean,
+  pickSettings,
+  type Panel,
+} from '@factorlab/core';
 import { sampleDiffusion } from '@factorlab/diffusion';
-import { planSampling, resolveSampling } from '@factorlab/diffusion/settings';
+import { planSampling, resolveSampling, sampleSettings } from '@factorlab/diffusion/settings';
+import { loadDenoiser, openModel, preparePanel } from '@factorlab/study';
+import { hashOf } from '@factorlab/study/runs';
+import { refuseUnused, unusedIf } from '@factorlab/study/settings';
 import type { z } from 'zod';
-import type { Call, Outcome } from '../../shell/command.js';
-import { hashOf } from '../../hash.js';
-import { loadPanel, splitDate } from '../../shell/panel.js';
-import { inRunFolder } from '../../run.js';
 import { percent } from '../../reports/table.js';
-import { withProgress } from '../../shell/terminal.js';
-import { refuseUnused } from '../../shell/unused.js';
-import { openModel, readingFor } from '../../diffusion/models.js';
+import type { Call, Outcome } from '../../shell/command.js';
+import { readingFor, readPanelOf, splitDate } from '../../shell/panel.js';
+import { inRunFolder } from '../../shell/run.js';
 import type { sampleFlags } from './settings.js';
 
 const FILES = ['scenarios.csv', 'mean.csv', 'covariance.csv'];
@@ -33,27 +40,28 @@ const rowsOf = (matrix: Float64Array, width: number) =>
   Array.from({ length: matrix.length / width }, (_, i) => matrix.subarray(i * width, (i + 1) * width));
 
 export async function sample(call: Call<z.output<typeof sampleFlags>, 'model' | 'panel'>): Promise<Outcome> {
-  const model = await openModel(call.args.model);
-  const settings = { ...call.settings, ...resolveSampling({ preset: model.settings.preset, ...call.given }) };
-  if (model.training.returns === 'total') {
-    refuseUnused(
-      call,
-      ['riskFree'],
-      'on draws, which are of total returns like the model\'s training. Give it to "diffusion train"',
-    );
-  }
-  const { on, column } = splitDate(settings.date);
-  const { panel, dataHash, data } = await loadPanel(call, call.args.panel, {
-    ...readingFor(call, [model]),
-    date: column,
+  const { assets, date, denoiser, inSample } = call.settings;
+  const model = await openModel(call.args.model, (await loadDenoiser(denoiser))?.value);
+  const settings = resolveSampling({
+    preset: model.settings.preset,
+    ...pickSettings(sampleSettings, call.given),
   });
+  const when =
+    'on draws, which are of total returns like the model\'s training. Give it to "diffusion train"';
+  refuseUnused(
+    call.command.settings,
+    call.typed,
+    unusedIf(model.training.returns === 'total', ['riskFree'], when),
+  );
+  const { on, column } = splitDate(date);
+  const whole = await readPanelOf(call, call.args.panel, { ...readingFor(call, [model]), date: column });
+  const { panel, dataHash, data } = preparePanel(whole, assets, model.training.assets);
   const t = positionOf(panel, on);
 
   const plan = { dataHash: hashOf(dataHash, model.weights), settings, files: FILES };
-  return inRunFolder(call, plan, async (folder) => {
-    const drawn = await withProgress((onProgress) =>
-      sampleDiffusion(model, knownAt(panel, t), { ...settings, onProgress }),
-    );
+  return inRunFolder(call, plan, async ({ folder, engine, device, threads, onProgress }) => {
+    const options = { ...settings, inSample, engine, device, threads, onProgress };
+    const drawn = await sampleDiffusion(model, knownAt(panel, t), options);
     const { ids } = drawn;
     const [scenarios, covariance] = [drawn.scenarios, drawn.covariance].map((matrix) =>
       rowsOf(matrix, ids.length),

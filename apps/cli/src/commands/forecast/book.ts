@@ -1,84 +1,32 @@
-import { resolve } from 'node:path';
-import { mean } from '@factorlab/core';
+import { mean, pickSettings } from '@factorlab/core';
 import { readOrderBook } from '@factorlab/data';
-import { bookStudy, type BookResult } from '@factorlab/forecast';
+import { readOrderBookSettings } from '@factorlab/data/settings';
+import { bookStudy } from '@factorlab/forecast';
+import { bookSettings } from '@factorlab/forecast/settings';
+import { bookRowCheck } from '@factorlab/study/forecast';
+import { unusedIf } from '@factorlab/study/settings';
+import { directionTable, regressionTable, type Summary } from '../../reports/forecast/book.js';
+import { errorSaved, lossVerdict, outcome, writeColumns, yours } from '../../reports/forecast/findings.js';
+import { fixed, percent } from '../../reports/table.js';
 import type { Call, Outcome } from '../../shell/command.js';
-import type { SettingsOf } from './index.js';
-import type { Figure } from '../../reports/figure.js';
-import type { Page } from '../../reports/page.js';
-import type { RunFolder } from '../../run-folder.js';
-import { inRunFolder } from '../../run.js';
-import { fixed, percent, withError, type Table } from '../../reports/table.js';
-import { refuseUnused } from '../../shell/unused.js';
-import {
-  comparisonTable,
-  errorSaved,
-  linesFigure,
-  lossVerdict,
-  outcome,
-  writeColumns,
-  yours,
-  type Point,
-} from '../../reports/forecast/findings.js';
+import { inRunFolder } from '../../shell/run.js';
 import { planOf } from './input.js';
-import { bookRoom } from '../../forecast/memory.js';
-
-interface Summary extends Omit<BookResult, 'times' | 'moves' | 'models' | 'inputs'> {
-  verdict: string[];
-  horizon: number;
-  fee: number;
-  snapshots: number;
-  testRows: number;
-  models: Omit<BookResult['models'][number], 'chances'>[];
-}
+import type { SettingsOf } from './settings.js';
 
 const isoTime = (time: number) => new Date(time).toISOString();
 
-const labelOf = ({ name, seesFuture }: Summary['models'][number]) =>
-  seesFuture ? `${name} (reads the future)` : name;
-
-const directionTable = ({ models }: Summary): Table => ({
-  head: ['Model', 'Accuracy'],
-  rows: models.map((model) => [
-    labelOf(model),
-    withError(model.accuracy, model.standardError, (value) => percent(value, 1)),
-  ]),
-});
-
-function regressionTable({ regressions }: Summary): Table {
-  const names = [...new Set(regressions.flatMap(({ terms }) => terms.map(({ name }) => name)))];
-  const cell = (term?: Summary['regressions'][number]['terms'][number]) =>
-    term ? withError(term.coefficient, term.standardError, (value) => fixed(value, 3)) : '';
-  return {
-    head: ['Basis points', ...regressions.map(({ name }) => name)],
-    rows: [
-      ...names.map((name) => [
-        name,
-        ...regressions.map(({ terms }) => cell(terms.find((term) => term.name === name))),
-      ]),
-      ['R²', ...regressions.map(({ rSquared }) => percent(rSquared))],
-      ['Move with all at +1', ...regressions.map(({ fullMove }) => fixed(fullMove))],
-    ],
-  };
-}
-
-const feeTable = ({ fitted }: Summary): Table => ({
-  head: ['Fitted move, bp', 'Mean size', 'Largest', 'Rows above the fee', 'Earned before fees'],
-  rows: fitted.map(({ name, meanSize, largest, shareOverFee, earned }) => [
-    ...[name, fixed(meanSize), fixed(largest), percent(shareOverFee, 1), fixed(earned)],
-  ]),
-});
-
 export async function run(call: Call<SettingsOf<'book'>, 'file'>): Promise<Outcome> {
   const { args, settings } = call;
-  if (!settings.orders) refuseUnused(call, ['flowWindow'], 'without `orders`');
-  const data = await readOrderBook(args.file, { ...settings, checkRows: bookRoom(settings) });
-  const { times, moves, models, inputs, ...result } = bookStudy(data, settings);
-  const plan = planOf(settings, data, ['inputs.csv'], {
-    orders: settings.orders && resolve(settings.orders),
+  const unused = unusedIf(!settings.orders, ['flowWindow'], 'without `orders`');
+  const checkRows = bookRowCheck(settings.levels);
+  const data = await readOrderBook(args.file, {
+    ...pickSettings(readOrderBookSettings, settings),
+    checkRows,
   });
+  const { times, moves, models, inputs, ...result } = bookStudy(data, pickSettings(bookSettings, settings));
+  const plan = { ...planOf(data, ['inputs.csv']), unused };
 
-  return inRunFolder(call, plan, async (folder) => {
+  return inRunFolder(call, plan, async ({ folder }) => {
     const dates = times.map(isoTime);
     const honest = models
       .filter(({ seesFuture }) => !seesFuture)
@@ -109,81 +57,4 @@ export async function run(call: Call<SettingsOf<'book'>, 'file'>): Promise<Outco
     };
     return outcome(summary, directionTable(summary), regressionTable(summary));
   });
-}
-
-function accuracyFigure({ models }: Summary): Figure {
-  const x = (field: string) =>
-    ({
-      field,
-      type: 'quantitative',
-      title: 'Accuracy',
-      scale: { zero: false },
-      axis: { format: '%', tickCount: 6 },
-    }) as const;
-  return {
-    id: 'accuracy',
-    title: 'Direction called correctly',
-    caption: 'Bars reach two standard errors either way.',
-    data: models.map((model) => ({
-      model: labelOf(model),
-      accuracy: model.accuracy,
-      low: model.accuracy - 2 * model.standardError,
-      high: model.accuracy + 2 * model.standardError,
-    })),
-    spec: {
-      height: 250,
-      encoding: {
-        y: { field: 'model', sort: null, title: null, axis: { labelLimit: 320 } },
-        color: { value: '#0072b2' },
-      },
-      layer: [
-        { mark: 'rule', encoding: { x: x('low'), x2: { field: 'high' } } },
-        { mark: { type: 'circle', size: 70, opacity: 1 }, encoding: { x: x('accuracy') } },
-      ],
-    },
-  };
-}
-
-export async function report(folder: RunFolder): Promise<Page> {
-  const summary = await folder.readJson<Summary>('summary.json');
-  return {
-    title: 'Order book',
-    lead: summary.verdict,
-    sections: [
-      {
-        heading: `Direction over the next ${summary.horizon} seconds`,
-        text: [
-          `Logistic regressions are fitted on the first ${summary.trainRows} rows and tested on the last ${summary.testRows}. Only rows after which the mid price moved count. Each ± is one standard error, allowing for overlap.`,
-          'The trailing and centred models add the gap between a Savitzky-Golay filter and the mid price to the small one. The centred filter reads later snapshots, so whatever it gains is a leak that nobody could trade.',
-        ],
-        tables: [directionTable(summary), comparisonTable(summary.comparisons, 'Brier score')],
-        figures: [
-          accuracyFigure(summary),
-          linesFigure(
-            {
-              id: 'errors',
-              title: 'Brier score saved over the small model',
-              caption: 'A line rises where the model does better.',
-            },
-            await folder.readJson<Point[]>('paths.json'),
-            'Running sum',
-          ),
-        ],
-      },
-      {
-        heading: 'Regressions of the move',
-        text: [
-          `These are in sample, on all ${summary.regressions[0].rows} rows, with Newey-West errors over ${summary.lags} rows.`,
-        ],
-        tables: [regressionTable(summary)],
-      },
-      {
-        heading: `The move against a fee of ${summary.fee} basis points`,
-        text: [
-          'Least squares is fitted on the training rows and applied to the test rows. The last column is the mean move of the mid price in the direction forecast. A taker would also pay the spread, and the fee again to get out.',
-        ],
-        tables: [feeTable(summary)],
-      },
-    ],
-  };
 }

@@ -1,14 +1,14 @@
 // From files to the arrays that the studies take.
-import { resolve } from 'node:path';
-import { inferFrequency, InputError, quoteNames } from '@factorlab/core';
+import { inferFrequency, InputError, pickSettings, quoteNames } from '@factorlab/core';
 import { readPredictors, readPriceSeries, type GoyalTable } from '@factorlab/data';
+import { readPredictorsSettings, readPriceSeriesSettings } from '@factorlab/data/settings';
 import { goyalAnnual, goyalMonthly, type PredictionData } from '@factorlab/forecast';
+import { hashOf } from '@factorlab/study/runs';
+import { refuseUnused, unusedIf } from '@factorlab/study/settings';
 import type { Call } from '../../shell/command.js';
-import type { FileSettings, PredictorSettings } from './index.js';
-import { hashOf } from '../../hash.js';
-import type { RunPlan } from '../../run.js';
+import type { RunPlan } from '../../shell/run.js';
 import { note } from '../../shell/terminal.js';
-import { refuseUnused } from '../../shell/unused.js';
+import type { PredictorSettings } from './settings.js';
 
 function fromGoyal(
   file: string,
@@ -41,13 +41,21 @@ export async function loadPredictors(
 ): Promise<{ data: PredictionData & { reading: string }; scale: number; lagInflation: boolean }> {
   const { args, settings, given } = call;
   const lagInflation = given.lagInflation ?? settings.preset !== 'paper';
-  const read = await readPredictors(args.file, { ...settings, ...options, lagInflation });
+  const read = await readPredictors(args.file, {
+    ...pickSettings(readPredictorsSettings, settings),
+    ...options,
+    lagInflation,
+  });
   const { dates, forecasts } = read;
   if (read.layout === 'goyal') {
     const data = { dates, ...fromGoyal(args.file, read, settings.predictors, lagInflation), forecasts };
     return { data, scale: 1, lagInflation };
   }
-  if (read.layout === 'table') refuseUnused(call, ['lagInflation'], "on a file that is not Goyal's");
+  refuseUnused(
+    call.command.settings,
+    call.typed,
+    unusedIf(read.layout === 'table', ['lagInflation'], "on a file that is not Goyal's"),
+  );
   const { target, predictors, targetName, lagged, units } = read;
   const reading = `The target is ${JSON.stringify(targetName)}, and each row's predictors forecast ${lagged ? 'that same row' : 'the next row'}.`;
   return {
@@ -57,8 +65,12 @@ export async function loadPredictors(
   };
 }
 
-export async function loadPrices(...[file, options]: Parameters<typeof readPriceSeries>) {
-  const { column, badTicks, ...data } = await readPriceSeries(file, options);
+export async function loadPrices(
+  { args, settings }: Call<object, 'file'>,
+  checkRows: (rows: number) => void,
+) {
+  const options = { ...pickSettings(readPriceSeriesSettings, settings), checkRows };
+  const { column, badTicks, ...data } = await readPriceSeries(args.file, options);
   note(`Prices are ${JSON.stringify(column)}${badTicks > 0 ? `, less ${badTicks} bad ticks` : ''}.`);
   return data;
 }
@@ -75,11 +87,7 @@ export const onCpu = <Settings>(call: Call<Settings>) => ({
   settings: { ...call.settings, device: 'cpu' as const },
 });
 
-/** A run is named after the data as read, and records the user's forecasts by their full path. */
-export function planOf({ forecasts }: FileSettings, data: unknown, files: string[], resolved = {}): RunPlan {
-  return {
-    dataHash: hashOf(...columnsOf(data)),
-    files: ['forecasts.csv', 'paths.json', ...files],
-    settings: { ...resolved, ...(forecasts && { forecasts: resolve(forecasts) }) },
-  };
+/** A run is named after the data as read. */
+export function planOf(data: unknown, files: string[] = []): RunPlan {
+  return { dataHash: hashOf(...columnsOf(data)), files: ['forecasts.csv', 'paths.json', ...files] };
 }

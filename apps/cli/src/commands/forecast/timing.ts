@@ -1,31 +1,23 @@
+import { pickSettings } from '@factorlab/core';
+import { timingProblem, type TimingProblem, type TimingResult } from '@factorlab/forecast';
+import { timingSettings } from '@factorlab/forecast/settings';
+import { requireTimingMemory, runTiming } from '@factorlab/study/forecast';
+import { writeReturns, writeWeightRows } from '@factorlab/study/runs';
+import { unusedIf } from '@factorlab/study/settings';
 import {
-  scoreTiming,
-  timingProblem,
-  type DrawBatch,
-  type TimingProblem,
-  type TimingResult,
-} from '@factorlab/forecast';
-import { runCells } from '../../cells.js';
-import type { Call, Outcome } from '../../shell/command.js';
-import type { SettingsOf } from './index.js';
-import { inRunFolder } from '../../run.js';
-import { writeReturns, writeWeightRows } from '../../results.js';
-import { fixed } from '../../reports/table.js';
-import { lossVerdict, outcome, runningSums, sharpeVerdict, writeColumns, yours } from '../../reports/forecast/findings.js';
-import { refuseUnused } from '../../shell/unused.js';
-import { loadPredictors, onCpu, planOf } from './input.js';
-import { requireTimingRoom } from '../../forecast/memory.js';
-import type { DrawRange } from '../../forecast/timing-cell.js';
+  lossVerdict,
+  outcome,
+  runningSums,
+  sharpeVerdict,
+  writeColumns,
+  yours,
+} from '../../reports/forecast/findings.js';
 import { pooledTable, scoreTable, type TimingSummary } from '../../reports/forecast/timing.js';
-
-/** A cell's file holds every forecast on the grid, so draws share one. The split does not depend on the machine. */
-function cellsOf(draws: number) {
-  const size = Math.ceil(draws / (draws > 200 ? 64 : 16));
-  return Array.from({ length: Math.ceil(draws / size) }, (_, i) => {
-    const range = { first: i * size, end: Math.min(draws, (i + 1) * size) };
-    return { label: `draws-${range.first + 1}-${range.end}`, settings: range };
-  });
-}
+import { fixed } from '../../reports/table.js';
+import type { Call, Outcome } from '../../shell/command.js';
+import { inRunFolder } from '../../shell/run.js';
+import { loadPredictors, onCpu, planOf } from './input.js';
+import type { SettingsOf } from './settings.js';
 
 function verdictOf(
   { settings }: TimingProblem,
@@ -49,33 +41,27 @@ function verdictOf(
 
 export async function run(call: Call<SettingsOf<'timing'>, 'file'>): Promise<Outcome> {
   const { settings, given } = call;
-  if (settings.model === 'linear') {
-    const draws = settings.draws > 1 ? (['draws'] as const) : [];
-    refuseUnused(call, ['features', 'featureGrid', 'bandwidth', ...draws], 'on the linear model');
-  }
+  const several = settings.draws > 1 ? ['draws'] : [];
+  const unused = unusedIf(
+    settings.model === 'linear',
+    ['features', 'featureGrid', 'bandwidth', ...several],
+    'on the linear model',
+  );
   const { data, scale, lagInflation } = await loadPredictors(call);
-  const problem = timingProblem(data, { ...given, units: 'decimal' });
+  const problem = timingProblem(data, { ...pickSettings(timingSettings, given), units: 'decimal' });
   const { model, features, window, expanding, shrinkage, intercept, draws, cost } = problem.settings;
-  const resolved = {
-    ...problem.settings,
-    units: settings.units,
-    lagInflation,
-    features: model === 'rff' ? features : undefined,
+  const plan = {
+    ...planOf(data),
+    unused,
+    settings: { ...problem.settings, units: settings.units, lagInflation },
   };
   // On a cluster, this process only gathers the cells.
-  requireTimingRoom(problem, cellsOf(draws).length, settings.slurm ? 0 : settings.threads);
+  requireTimingMemory(problem, settings.slurm ? 0 : settings.threads);
 
-  return inRunFolder(onCpu(call), planOf(settings, data, [], resolved), async (folder) => {
-    const cells = await runCells<TimingProblem, DrawRange, DrawBatch>(folder, {
-      module: new URL('../../forecast/timing-cell.js', import.meta.url),
-      data: problem,
-      cells: cellsOf(draws),
-      threads: settings.threads,
-    });
-    const result = await scoreTiming(
-      problem,
-      cells.map((cell) => cell.result),
-    );
+  return inRunFolder(onCpu(call), plan, async (run) => {
+    const result = await runTiming(run, problem, plan.dataHash);
+    if (!result) return undefined;
+    const { folder } = run;
     const { dates, strategies, ...tests } = result;
     const { rows, volatility, target } = problem;
 

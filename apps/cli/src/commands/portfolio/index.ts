@@ -13,7 +13,7 @@ export const portfolioCommands: Command[] = [
     description: 'Walk strategies forward through a panel, and give their weights for the latest date',
     arguments: { file: 'Returns or prices, long or wide' },
     settings: backtestFlags,
-    run: async (call) => (await import('../../portfolio/backtest.js')).runBacktests(call),
+    run: async (call) => (await import('./backtest.js')).backtest(call),
     report: async (folder) => (await import('../../reports/portfolio/backtest.js')).backtestReport(folder),
   }),
 ];

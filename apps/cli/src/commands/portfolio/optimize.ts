@@ -1,15 +1,27 @@
-import { InputError, quoteNames } from '@factorlab/core';
+import { InputError, pickSettings, quoteNames } from '@factorlab/core';
 import { readLimits, readMoments, readScenarios, type Scenarios } from '@factorlab/data';
-import { effectiveHoldings, efficientFrontier, optimise, sampleMoments } from '@factorlab/portfolio';
+import {
+  limitFiles,
+  readLimitsSettings,
+  readMomentsSettings,
+  readScenariosSettings,
+} from '@factorlab/data/settings';
 import type { Moments, Outcomes, Weights } from '@factorlab/portfolio';
-import type { Call, Outcome } from '../../shell/command.js';
-import { hashOf } from '../../hash.js';
-import { inRunFolder } from '../../run.js';
+import { effectiveHoldings, efficientFrontier, optimise, sampleMoments } from '@factorlab/portfolio';
+import { constraintSettings, optimiserSettings } from '@factorlab/portfolio/settings';
+import {
+  objectiveOf,
+  ORDER_COLUMNS,
+  ordersFor,
+  requireOptimizeMemory,
+  unusedByObjective,
+} from '@factorlab/study';
+import { hashOf } from '@factorlab/study/runs';
+import { omit, refuseUnused, unusedIf, usedSettings } from '@factorlab/study/settings';
+import { describeObjective, ordersTable } from '../../reports/portfolio/text.js';
 import { percent, tableText } from '../../reports/table.js';
-import { refuseUnused } from '../../shell/unused.js';
-import { requireOptimizeRoom } from '../../portfolio/memory.js';
-import { describeObjective, objectiveOf, refuseOtherObjectives } from '../../portfolio/objective.js';
-import { ORDER_COLUMNS, ordersFor, ordersTable } from '../../portfolio/orders.js';
+import type { Call, Outcome } from '../../shell/command.js';
+import { inRunFolder } from '../../shell/run.js';
 import type { OptimizeFlags } from './settings.js';
 
 const FRONTIER_FILE = 'frontier.csv';
@@ -21,36 +33,50 @@ type Forecast = { forecast: Moments & Outcomes } & Pick<Scenarios, 'periodsPerYe
 async function readForecast(call: Call<OptimizeFlags>): Promise<Forecast> {
   const { settings } = call;
   const { mean, covariance, scenarios, objective } = settings;
-  const options = {
-    ...settings,
-    checkSize: (assets: number, draws: number) => requireOptimizeRoom(assets, draws, settings),
-  };
+  const checkSize = (assets: number, draws: number) => requireOptimizeMemory(assets, draws, settings);
   if (scenarios && !mean && !covariance) {
+    const options = { ...pickSettings(readScenariosSettings, settings), checkSize };
     const { periodsPerYear, badTicks, ...sample } = await readScenarios(scenarios, options);
     return { forecast: sampleMoments(sample), periodsPerYear, badTicks };
   }
   const needsMean = objective !== 'min-variance' || settings.targetReturn !== undefined || settings.frontier;
   if (scenarios || !covariance || (needsMean && !mean))
     throw new InputError('Give either `mean` and `covariance`, or `scenarios`.');
-  refuseUnused(call, ['price', 'dropBadTicks'], 'without `scenarios`');
+  refuseUnused(
+    call.command.settings,
+    call.typed,
+    unusedIf(true, ['price', 'dropBadTicks'], 'without `scenarios`'),
+  );
   // Only mean-variance weighs the covariance against the means.
   return {
     forecast: await readMoments(
       { mean, covariance },
-      { ...options, anyScale: objective !== 'mean-variance' },
+      { ...pickSettings(readMomentsSettings, settings), checkSize, anyScale: objective !== 'mean-variance' },
     ),
   };
 }
 
 export async function optimize(call: Call<OptimizeFlags>): Promise<Outcome> {
   const { settings } = call;
-  refuseOtherObjectives(call);
+  const unused = omit(unusedByObjective(settings), settings.frontier ? ['solver'] : []);
+  refuseUnused(call.command.settings, call.typed, unused);
   const { forecast, periodsPerYear, badTicks } = await readForecast(call);
-  const limits = await readLimits(settings, settings);
-  const options = { ...settings, ...limits };
+  const limits = await readLimits(
+    pickSettings(limitFiles, settings),
+    pickSettings(readLimitsSettings, settings),
+  );
+  const options = {
+    ...usedSettings(pickSettings(optimiserSettings, settings), unusedByObjective(settings)),
+    ...limits,
+  };
   const { ids, weights, ...measures } = await optimise(forecast, options);
   const frontier = settings.frontier
-    ? efficientFrontier(forecast, { ...options, points: settings.frontier })
+    ? efficientFrontier(forecast, {
+        ...pickSettings(constraintSettings, settings),
+        ...limits,
+        solver: settings.solver,
+        points: settings.frontier,
+      })
     : undefined;
   const orders = ordersFor({ ids, weights }, limits.held);
   const hasMean = Boolean(settings.mean ?? settings.scenarios);
@@ -83,14 +109,14 @@ export async function optimize(call: Call<OptimizeFlags>): Promise<Outcome> {
       `Per period${periodsPerYear ? `, of which ${Number(periodsPerYear.toFixed(1))} make a year,` : ''} it has ${hasMean ? `a mean of ${percent(measures.mean)} and ` : ''}${risk}.`,
     `Its turnover is ${percent(measures.turnover)}, which costs ${percent(measures.cost, 3)}.`,
     `The objective is ${Number(measures.objective.toPrecision(8))}, with an optimality gap of ${measures.gap.toExponential(1)}.`,
-    ...(badTicks ? [`${badTicks} bad ticks were made gaps.`] : []),
+    ...(badTicks ? [`${badTicks} bad ticks were treated as missing.`] : []),
     ...(notOffered.length > 0
       ? [`There is no forecast for ${quoteNames(notOffered)}, so it is all sold.`]
       : []),
   ].join('\n');
 
   const dataHash = hashOf(ids, forecast.mean, forecast.covariance, forecast.scenarios, limits);
-  return inRunFolder(call, { dataHash, files: [FRONTIER_FILE] }, async (folder) => {
+  return inRunFolder(call, { dataHash, unused, files: [FRONTIER_FILE] }, async ({ folder }) => {
     await folder.writeCsv('weights.csv', ORDER_COLUMNS, orders);
     if (frontier) {
       const rows = frontier.flatMap((point, p) =>

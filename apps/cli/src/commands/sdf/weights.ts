@@ -1,23 +1,23 @@
-import { sum } from '@factorlab/core';
+import { pickSettings, sum } from '@factorlab/core';
 import { sdfWeights } from '@factorlab/sdf';
-import type { Outcome } from '../../shell/command.js';
-import type { WeightsCall } from './index.js';
-import { loadPanel, splitDate } from '../../shell/panel.js';
-import { inRunFolder } from '../../run.js';
+import { weightSettings } from '@factorlab/sdf/settings';
+import { preparePanel, writeWeights } from '@factorlab/study/runs';
 import { fixed, tableText } from '../../reports/table.js';
-import { withProgress } from '../../shell/terminal.js';
-import { writeWeights } from './references.js';
+import type { Outcome } from '../../shell/command.js';
+import { readPanelOf, splitDate } from '../../shell/panel.js';
+import { inRunFolder } from '../../shell/run.js';
+import type { WeightsCall } from './settings.js';
 
 export async function runWeights(call: WeightsCall): Promise<Outcome> {
   const { on, column } = splitDate(call.settings.date);
-  const { panel, data, dataHash } = await loadPanel(call, call.args.panel, {
-    derive: 'unless wide returns',
-    date: column,
-  });
-  return inRunFolder(call, { dataHash }, async (folder) => {
-    const held = await withProgress((onProgress) =>
-      sdfWeights(panel, { ...call.settings, date: on, onProgress }),
-    );
+  const whole = await readPanelOf(call, call.args.panel, { derive: 'unless wide returns', date: column });
+  const { panel, data, dataHash } = preparePanel(whole, call.settings.assets);
+  return inRunFolder(call, { dataHash }, async ({ folder, onProgress }) => {
+    const held = await sdfWeights(panel, {
+      ...pickSettings(weightSettings, call.settings),
+      date: on,
+      onProgress,
+    });
     await writeWeights(
       folder,
       held.map(({ name, ...weights }) => ({ name, weights: [weights] })),

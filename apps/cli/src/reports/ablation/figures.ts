@@ -1,7 +1,7 @@
 // The ablation's own figures.
 import type { LossPoint } from '@factorlab/diffusion';
+import type { Model } from '@factorlab/study';
 import { colourScale, type Figure, type Heading } from '../figure.js';
-import type { Model } from '../../ablation/plan.js';
 
 export const placeOf = ({ family, factors }: Model) => ({ line: family, factors });
 

@@ -1,8 +1,8 @@
 // What the ablation found, in words and in its main table, for the terminal and the report alike.
-import { describeMissing } from '../../backtests.js';
-import { describeData } from '../../shell/panel.js';
+import type { AblationSummary } from '@factorlab/study';
+import { describeData } from '../data.js';
+import { describeMissing } from '../portfolio/text.js';
 import { basisPoints, fixed, percent, strategyTable, withError, type Table } from '../table.js';
-import type { AblationSummary } from '../../ablation/study.js';
 
 const LEVEL = 0.05;
 
@@ -15,8 +15,9 @@ export function portfolioTable({ strategies, simulated }: AblationSummary): Tabl
   });
 }
 
-function choice({ recommendedFactors: k, validation, strategies }: AblationSummary): string {
-  const chosen = strategies.find(({ name }) => name === `diffusion-k${k}`);
+function choice({ recommendedFactors: k, validation, strategies, models }: AblationSummary): string {
+  const model = models.find(({ family, factors }) => family === 'diffusion' && factors === k);
+  const chosen = strategies.find(({ name }) => name === model?.name);
   if (!validation || !chosen)
     return 'No k is recommended, since there were no validation periods to choose it on.';
   return (

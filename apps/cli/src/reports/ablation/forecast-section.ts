@@ -1,11 +1,11 @@
 // The part of the report that judges the forecasts themselves, apart from the portfolios built on them.
 import { mean } from '@factorlab/core';
+import type { AblationSummary } from '@factorlab/study';
+import { aboveBest, type ModelSummary } from '@factorlab/study';
 import type { Figure } from '../figure.js';
 import type { Page } from '../page.js';
 import { fixed, percent, withError, type Table } from '../table.js';
 import { againstK, placeOf } from './figures.js';
-import type { AblationSummary } from '../../ablation/study.js';
-import { aboveBest, type ModelSummary } from '../../ablation/summary.js';
 
 const SCORES = {
   validationLosses: { title: 'Validation loss', digits: 4 },

@@ -1,22 +1,24 @@
-import { holdingsOf, readBacktests, seriesOf, type NamedBacktest } from '../../backtests.js';
-import { readCell } from '../../cells.js';
+import type {
+  AblationSummary,
+  Family,
+  ModelCellResult,
+  ModelSummary,
+  StrategySummary,
+} from '@factorlab/study';
+import { FIXED_SET, readBacktests, slugOf, type NamedBacktest } from '@factorlab/study';
+import type { RunFolder } from '@factorlab/study/runs';
+import { readCell } from '@factorlab/study/runs';
 import { cumulativeFigure, weightsFigure } from '../charts.js';
 import type { Page } from '../page.js';
-import type { RunFolder } from '../../run-folder.js';
 import { fixed, withError } from '../table.js';
-import type { CellResult } from '../../ablation/cell.js';
 import { againstK, importanceFigure, lossFigure, placeOf, type AgainstK } from './figures.js';
 import { findings, portfolioTable } from './findings.js';
 import { forecastSection } from './forecast-section.js';
-import type { Family } from '../../ablation/plan.js';
-import { FIXED_SET } from '../../ablation/strategies.js';
-import type { AblationSummary } from '../../ablation/study.js';
-import type { ModelSummary, StrategySummary } from '../../ablation/summary.js';
 
 type Section = Page['sections'][number];
 
 const FAMILIES: Record<Family, string> = {
-  diffusion: 'diffusion is the transformer',
+  diffusion: 'diffusion is the transformer, or your own denoiser',
   dense: 'dense is the same without group sparsity',
   implicit: `implicit learns its own factors from a fixed set of assets, which the ${FIXED_SET} baselines share`,
 };
@@ -111,7 +113,7 @@ async function training(
 ): Promise<Section> {
   const curveOf = async ({ name, seeds }: ModelSummary) => ({
     name,
-    losses: (await readCell<CellResult>(folder, seeds[0].cell)).lossCurve,
+    losses: (await readCell<ModelCellResult>(folder, seeds[0].cell)).lossCurve,
   });
   const curves = familiesOf(models).map(async (family) =>
     lossFigure(
@@ -129,7 +131,7 @@ async function training(
     .map(({ name, importance }) =>
       importanceFigure(
         {
-          id: `importance-${name}`,
+          id: `importance-${slugOf(name)}`,
           title: `Characteristics that ${name} uses`,
           caption: `The strongest of ${importance.length}, averaged over seeds.`,
         },
@@ -156,8 +158,8 @@ export async function ablationReport(folder: RunFolder): Promise<Page> {
         heading: 'Cumulative returns',
         figures: summary.models.map((model) =>
           cumulativeFigure(
-            { id: `returns-${model.name}`, title: model.name },
-            [model.name, ...rivals(model)].map(named).map(seriesOf),
+            { id: `returns-${slugOf(model.name)}`, title: model.name },
+            [model.name, ...rivals(model)].map(named),
           ),
         ),
       },
@@ -165,7 +167,7 @@ export async function ablationReport(folder: RunFolder): Promise<Page> {
         heading: 'Weights',
         text: ['The 25 assets with the largest mean weight. Each map has its own scale.'],
         figures: summary.models.map(({ name }) =>
-          weightsFigure({ id: `weights-${name}`, title: name }, holdingsOf(named(name))),
+          weightsFigure({ id: `weights-${slugOf(name)}`, title: name }, named(name).periods),
         ),
       },
       await training(folder, summary),

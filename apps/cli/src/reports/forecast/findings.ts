@@ -1,9 +1,9 @@
 // What the forecasting reports share: verdicts in words, the table of tests, and figures of lines.
 import type { SharpeComparison } from '@factorlab/core';
 import type { Comparison, Series } from '@factorlab/forecast';
+import type { RunFolder } from '@factorlab/study/runs';
 import type { Outcome } from '../../shell/command.js';
 import type { Figure, Heading } from '../figure.js';
-import type { RunFolder } from '../../run-folder.js';
 import { fixed, percent, tableText, withError, type Table } from '../table.js';
 
 const LEVEL = 0.05;

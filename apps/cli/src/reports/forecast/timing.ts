@@ -1,7 +1,7 @@
 import type { TimingProblem, TimingResult } from '@factorlab/forecast';
+import type { RunFolder } from '@factorlab/study/runs';
 import type { Figure, Heading } from '../figure.js';
 import type { Page } from '../page.js';
-import type { RunFolder } from '../../run-folder.js';
 import { fixed, percent, withError, type Table } from '../table.js';
 import { comparisonTable, figures, linesFigure, pText, type Point } from './findings.js';
 

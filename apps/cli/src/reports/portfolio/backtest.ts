@@ -1,22 +1,17 @@
-import { holm } from '@factorlab/core';
-import { describeMissing, holdingsOf, readBacktests, seriesOf } from '../../backtests.js';
-import { readCell } from '../../cells.js';
-import { describeData } from '../../shell/panel.js';
+import type { BacktestCellResult, BacktestStudySummary } from '@factorlab/study';
+import { LATEST_FILE, readBacktests, slugOf } from '@factorlab/study';
+import type { RunFolder } from '@factorlab/study/runs';
+import { readCell } from '@factorlab/study/runs';
 import { cumulativeFigure, weightsFigure } from '../charts.js';
+import { describeData } from '../data.js';
 import type { Page } from '../page.js';
-import type { RunFolder } from '../../run-folder.js';
 import { basisPoints, fixed, percent, strategyTable, withError, type Table } from '../table.js';
-import type { RunSummary } from '../../portfolio/backtest.js';
-import type { CellResult } from '../../portfolio/cell.js';
-import { describeObjective } from '../../portfolio/objective.js';
-import { ordersTable } from '../../portfolio/orders.js';
-
-export const LATEST_FILE = 'latest-weights.csv';
+import { describeMissing, describeObjective, ordersTable } from './text.js';
 
 /** A map of weights has room for this many dates. */
-const MOST_COLUMNS = 150;
+const MAX_COLUMNS = 150;
 
-export function measuresTable({ strategies }: RunSummary): Table {
+export function measuresTable({ strategies }: BacktestStudySummary): Table {
   return strategyTable(strategies, {
     Sortino: ({ sortino }) => fixed(sortino),
     Calmar: ({ calmar }) => fixed(calmar),
@@ -27,16 +22,16 @@ export function measuresTable({ strategies }: RunSummary): Table {
   });
 }
 
-export function findings(summary: RunSummary): string[] {
+export function findings(summary: BacktestStudySummary): string[] {
   const { test, buyCost, sellCost, latestDate, comparisons } = summary;
   const costs =
     buyCost + sellCost > 0
       ? `net of ${buyCost} bp to buy and ${sellCost} bp to sell`
       : 'with no trading costs';
   const tested = comparisons.filter(({ pValue }) => pValue !== null);
-  const adjusted = holm(tested.map(({ pValue }) => Number(pValue)));
+  // A summary with no adjusted p-values is judged by Bonferroni's method.
   const distinct = tested
-    .filter((_, i) => adjusted[i] <= 0.05)
+    .filter(({ adjustedPValue, pValue }) => (adjustedPValue ?? Number(pValue) * tested.length) <= 0.05)
     .map(({ strategy, difference }) => `${strategy} (${Number(difference) > 0 ? 'higher' : 'lower'})`);
   const verdict =
     distinct.length > 0
@@ -55,7 +50,7 @@ export function findings(summary: RunSummary): string[] {
   ];
 }
 
-function comparisonTable({ comparisons }: RunSummary): Table {
+function comparisonTable({ comparisons }: BacktestStudySummary): Table {
   return {
     head: ['Strategy', 'Difference', '95% interval', 'p'],
     rows: comparisons.map(({ strategy, difference, standardError, interval, pValue }) => [
@@ -68,9 +63,9 @@ function comparisonTable({ comparisons }: RunSummary): Table {
 }
 
 export async function backtestReport(folder: RunFolder): Promise<Page> {
-  const summary = await folder.readJson<RunSummary>('summary.json');
+  const summary = await folder.readJson<BacktestStudySummary>('summary.json');
   const backtests = await readBacktests(folder);
-  const stride = Math.ceil(summary.test.periods / MOST_COLUMNS);
+  const stride = Math.ceil(summary.test.periods / MAX_COLUMNS);
   const comparisons = {
     heading: `Sharpe ratios against ${summary.strategies[0].name}`,
     text: [
@@ -80,9 +75,9 @@ export async function backtestReport(folder: RunFolder): Promise<Page> {
     tables: [comparisonTable(summary)],
   };
   const perStrategy = summary.strategies.map(async ({ name, cell }, i) => {
-    const { latest } = await readCell<CellResult>(folder, cell);
+    const { latest } = await readCell<BacktestCellResult>(folder, cell);
     const heading = {
-      id: `weights-${name}`,
+      id: `weights-${slugOf(name)}`,
       title: 'Weights through time',
       caption: `The assets with the largest mean position${stride > 1 ? `, on one date in ${stride}` : ''}.`,
     };
@@ -93,7 +88,7 @@ export async function backtestReport(folder: RunFolder): Promise<Page> {
       figures: [
         weightsFigure(
           heading,
-          holdingsOf(backtests[i]).filter((_, t) => t % stride === 0),
+          backtests[i].periods.filter((_, t) => t % stride === 0),
         ),
       ],
     };
@@ -109,7 +104,7 @@ export async function backtestReport(folder: RunFolder): Promise<Page> {
             'Turnover is purchases plus sales. Holdings is the number of equal positions that would be as concentrated.',
         ],
         tables: [measuresTable(summary)],
-        figures: [cumulativeFigure({ id: 'returns', title: 'Cumulative returns' }, backtests.map(seriesOf))],
+        figures: [cumulativeFigure({ id: 'returns', title: 'Cumulative returns' }, backtests)],
       },
       ...(summary.comparisons.length > 0 ? [comparisons] : []),
       ...(await Promise.all(perStrategy)),

@@ -1,10 +1,10 @@
-import { describeData } from '../../shell/panel.js';
+import type { CurveSummary } from '@factorlab/study/sdf';
+import { describeData } from '../data.js';
 import { fixed, withError, type Table } from '../table.js';
-import type { CurveSummary } from '../../commands/sdf/curve.js';
 import { count, DENSE, interval, missingNote, SPARSE, verdict } from './text.js';
 
 /** Basis pursuit, ridgeless and their comparison, at each complexity. */
-export function levelsOf({ strategies, comparisons }: CurveSummary) {
+export function byComplexity({ strategies, comparisons }: CurveSummary) {
   return comparisons.map((comparison) => {
     const [sparse, dense] = [SPARSE, DENSE].map((name) =>
       strategies.find(
@@ -28,7 +28,7 @@ export function curveTable(summary: CurveSummary): Table {
       'Per draw, sparse',
       'Per draw, dense',
     ],
-    rows: levelsOf(summary).map(({ sparse, dense, comparison: { complexity, sharpe } }) => [
+    rows: byComplexity(summary).map(({ sparse, dense, comparison: { complexity, sharpe } }) => [
       String(complexity),
       count(sparse.features),
       ...[sparse, dense].map((strategy) => withError(strategy.sharpe, strategy.sharpeStandardError)),
@@ -42,7 +42,7 @@ export function curveTable(summary: CurveSummary): Table {
 
 export function curveFindings(summary: CurveSummary): string[] {
   const { crossover, settings, missingReturns } = summary;
-  const { sparse, dense, comparison } = levelsOf(summary).at(-1)!;
+  const { sparse, dense, comparison } = byComplexity(summary).at(-1)!;
   const overtakes = (complexity: number | null) =>
     complexity === null
       ? 'does not overtake ridgeless'

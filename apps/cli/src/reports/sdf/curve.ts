@@ -1,10 +1,10 @@
 // Figures are numbered as in "The Virtue of Sparsity in Complexity".
 import type { DrawMeasure } from '@factorlab/sdf';
+import type { RunFolder } from '@factorlab/study/runs';
+import type { CurveSummary } from '@factorlab/study/sdf';
 import type { Page } from '../page.js';
-import type { RunFolder } from '../../run-folder.js';
 import { fixed, percent, withError } from '../table.js';
-import { curveFindings, curveTable, levelsOf } from './curve-text.js';
-import type { CurveSummary } from '../../commands/sdf/curve.js';
+import { byComplexity, curveFindings, curveTable } from './curve-text.js';
 import { bandFigure, bothOf, differenceFigure, returnFigures, tailFigure } from './figures.js';
 import {
   alphaSections,
@@ -137,7 +137,7 @@ function holdingSection({ holdings, strategies, settings }: CurveSummary): Secti
 export async function curveReport(folder: RunFolder): Promise<Page> {
   const summary = await folder.readJson<CurveSummary>('summary.json');
   const { strategies, comparisons, settings } = summary;
-  const { sparse, dense } = levelsOf(summary).at(-1)!;
+  const { sparse, dense } = byComplexity(summary).at(-1)!;
   const atTop = strategies.filter(({ complexity }) => complexity === sparse.complexity);
   // The spike at a complexity of 1 would flatten the rest, so it is left to the last section.
   const high =

@@ -1,8 +1,8 @@
 import { readTable } from '@factorlab/data';
 import type { DrawMeasure } from '@factorlab/sdf';
+import type { RunFolder } from '@factorlab/study/runs';
+import type { CurveSummary } from '@factorlab/study/sdf';
 import { COLOURS, type Figure } from '../figure.js';
-import type { RunFolder } from '../../run-folder.js';
-import type { CurveSummary } from '../../commands/sdf/curve.js';
 import { DENSE, SPARSE } from './text.js';
 
 type Heading = Pick<Figure, 'id' | 'title' | 'caption'>;

@@ -1,8 +1,8 @@
+import type { RunFolder } from '@factorlab/study/runs';
 import type { Page } from '../page.js';
-import type { RunFolder } from '../../run-folder.js';
 import { fixed, percent, type Table } from '../table.js';
 import { readSeries, returnFigures, timeFigure } from './figures.js';
-import { fitFindings, fitTable, type FitSummary } from '../../commands/sdf/fit.js';
+import { fitFindings, fitTable, type FitSummary } from './fit-text.js';
 import {
   alphaSections,
   DENSE,

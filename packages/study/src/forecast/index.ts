@@ -1,0 +1,2 @@
+export * from './memory.js';
+export { runTiming } from './timing.js';

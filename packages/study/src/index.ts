@@ -1,0 +1,18 @@
+export { InputError } from '@factorlab/core';
+export type { ModelCellResult } from './ablation/model-cell.js';
+export type { Family, Model } from './ablation/plan.js';
+export type { AblationOptions } from './ablation/resolve.js';
+export { FIXED_SET } from './ablation/strategies.js';
+export { ablate, planAblation, type AblationSummary } from './ablation/study.js';
+export { aboveBest, type ModelSummary } from './ablation/summary.js';
+export type { BacktestCellResult } from './backtest/cell.js';
+export { requireOptimizeMemory } from './backtest/memory.js';
+export { objectiveOf, unusedByObjective, type Objective } from './backtest/objective.js';
+export { ORDER_COLUMNS, ordersFor, type Order } from './backtest/orders.js';
+export { LATEST_FILE, backtestStudy, planBacktests } from './backtest/study.js';
+export type { BacktestStudyOptions, BacktestStudySummary } from './backtest/study.js';
+export { loadDenoiser, slugOf } from './plugins.js';
+export * from './runs/index.js';
+export type { StrategySummary } from './scores.js';
+export { readBacktests, type NamedBacktest } from './store/backtests.js';
+export { MODEL_FILE, openModel, trainInto, trainingHash, unusedInTraining } from './store/models.js';
