@@ -7,5 +7,5 @@ export { sampleSettings, trainSettings } from './settings.js';
 export type { Parameter, SampleSettings, TrainSettings } from './settings.js';
 export { denoisingLoss } from './training/evaluate.js';
 export { checkFactors } from './training/feature-selection.js';
-export { FEWEST_MONTHS, mostImplicitFactors } from './training/init.js';
+export { MIN_TRAINING_MONTHS, maxImplicitFactors } from './training/init.js';
 export { trainDiffusion, type TrainOptions } from './training/train.js';

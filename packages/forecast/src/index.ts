@@ -3,7 +3,7 @@ export { timingDraws, type DrawBatch } from './timing/draws.js';
 export { fairValue, type FairValueResult } from './fair-value/study.js';
 export { goyalAnnual, goyalMonthly } from './goyal.js';
 export { imbalance, type Book, type Orders } from './order-book/imbalance.js';
-export { dieboldMariano, type Comparison, type LossTest } from './stats/diebold-mariano.js';
+export { dieboldMariano, type LossComparison, type LossTest } from './stats/diebold-mariano.js';
 export { priceForecasts, type PriceResult } from './price/study.js';
 export { timingProblem, type TimingOptions, type TimingProblem } from './timing/problem.js';
 export type { PredictionData, PriceData, Series } from './series.js';

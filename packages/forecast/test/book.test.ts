@@ -64,12 +64,12 @@ test.each([true, false])('changing the future changes no earlier forecast (order
   const levels = book.levels.map(({ bidSize, askSize }) => ({ bidSize: changedFrom(bidSize, row), askSize }));
   const changed = { ...book, levels, bid: changedFrom(book.bid, row), ask: changedFrom(book.ask, row) };
   const other = run(changed, changedFrom(orders.sizes, 10 * row));
-  whole.models.forEach(({ name, seesFuture, chances }, m) => {
-    expect(other.models[m].chances[0] === chances[0], name).toBe(!seesFuture);
+  whole.models.forEach(({ name, seesFuture, probabilities: probabilities }, m) => {
+    expect(other.models[m].probabilities[0] === probabilities[0], name).toBe(!seesFuture);
   });
 });
 
-test("a caller's chances are scored, and wrong input is refused", () => {
+test("a caller's probabilities are scored, and wrong input is refused", () => {
   const { book } = feed(400);
   const values = book.times.map((_, i) =>
     Number(book.bid[i + 1] + book.ask[i + 1] > book.bid[i] + book.ask[i]),

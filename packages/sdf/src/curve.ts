@@ -15,9 +15,9 @@ import { sdfDraw, type Draw } from './draw.js';
 import { DENSE, SPARSE } from './estimation/rolling.js';
 import { checkMemory, featureCount } from './estimation/walk-forward.js';
 import { worstOf, type Certificates, type Selection } from './metrics/estimator-result.js';
-import { describeHolding, meanWeights, type Holding, type Weights } from './metrics/holdings.js';
+import { describeHolding, meanWeights, type Holding, type StockWeights } from './metrics/holdings.js';
 import type { MeanGap } from './metrics/mean-gap.js';
-import { compare, measure, type Comparison, type Measures, type Scoring } from './metrics/measures.js';
+import { compare, measure, type SdfComparison, type Measures, type Scoring } from './metrics/measures.js';
 import { makeEvaluators, type Evaluators, type NamedAlpha, type References } from './metrics/references.js';
 import { Universe } from './panel/universe.js';
 import { eachDraw } from './progress.js';
@@ -59,11 +59,11 @@ export interface Curve {
   missingReturns: number;
   strategies: CurveStrategy[];
   /** Basis pursuit against ridgeless, as mean portfolios, at each complexity. */
-  comparisons: (Comparison & { complexity: number })[];
+  comparisons: (SdfComparison & { complexity: number })[];
   /** The complexity from which basis pursuit's Sharpe ratio stays above that of ridgeless, or `null`. */
   crossover: { overDraws: number | null; meanPortfolio: number | null };
   /** Basis pursuit and ridgeless at the highest complexity. */
-  holdings: (Holding & { name: string; weights: Weights[] })[];
+  holdings: (Holding & { name: string; weights: StockWeights[] })[];
 }
 
 export interface CurveOptions extends Options<typeof curveSettings>, References {

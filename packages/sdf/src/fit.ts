@@ -3,7 +3,7 @@ import { frequencyOf, parseOptions, type Frequency } from '@factorlab/core';
 import { fitUnbalanced } from './estimation/unbalanced.js';
 import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
 import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
-import { compare, measure, type Comparison, type Measures } from './metrics/measures.js';
+import { compare, measure, type SdfComparison, type Measures } from './metrics/measures.js';
 import { makeEvaluators, type NamedAlpha, type References } from './metrics/references.js';
 import { checkTable, selectColumns, TABLE_PRECISION, type FactorReturns } from './panel/factor-table.js';
 import { scoredSpan } from './panel/scored-span.js';
@@ -24,7 +24,7 @@ export interface SdfFit {
   frequency: Frequency;
   /** Basis pursuit, ridgeless, then the others. */
   strategies: FittedSdf[];
-  comparison: Comparison;
+  comparison: SdfComparison;
   /** How often a factor in a window had no next return, and so earned 0. */
   missingReturns: number;
 }

@@ -1,6 +1,6 @@
 import { comparePeriod, InputError, latestSection, parseOptions, type Panel } from '@factorlab/core';
 import { featureCount, roll } from './estimation/walk-forward.js';
-import { meanWeights, type Weights } from './metrics/holdings.js';
+import { meanWeights, type StockWeights } from './metrics/holdings.js';
 import { eachDraw } from './progress.js';
 import { Universe } from './panel/universe.js';
 import { weightSettings, type Options } from './settings.js';
@@ -12,7 +12,7 @@ import { weightSettings, type Options } from './settings.js';
 export async function sdfWeights(
   panel: Panel,
   options: Options<typeof weightSettings> = {},
-): Promise<(Weights & { name: string })[]> {
+): Promise<(StockWeights & { name: string })[]> {
   const settings = parseOptions(weightSettings, options);
   const { date, complexity, window } = settings;
   const counts = [featureCount(complexity, window)];

@@ -1,13 +1,13 @@
 // A report as one self-contained page. All text goes through `escape`, so users' names stay text.
 import type { RunFolder } from '@factorlab/study/runs';
 import { renderFigure, type Figure } from './figure.js';
-import type { Table } from './table.js';
+import type { TextTable } from './table.js';
 
 export interface Page {
   title: string;
   /** The findings, a paragraph each. */
   lead: string[];
-  sections: { heading: string; text?: string[]; tables?: Table[]; figures?: Figure[] }[];
+  sections: { heading: string; text?: string[]; tables?: TextTable[]; figures?: Figure[] }[];
 }
 
 const STYLE = `
@@ -39,7 +39,7 @@ const escape = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${ch
 const element = (tag: string, text: string) => `<${tag}>${escape(text)}</${tag}>`;
 const paragraphs = (texts: string[] = []) => texts.map((text) => element('p', text)).join('\n');
 
-function tableHtml({ head, rows }: Table): string {
+function tableHtml({ head, rows }: TextTable): string {
   const row = (tag: string, cells: string[]) =>
     `<tr>${cells.map((cell) => element(tag, cell)).join('')}</tr>`;
   const body = rows.map((cells) => row('td', cells)).join('\n');

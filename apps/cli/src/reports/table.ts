@@ -2,7 +2,7 @@
 import type { Performance } from '@factorlab/core';
 
 /** Cells are ready to show. The first column is text, and the others are aligned as numbers. */
-export interface Table {
+export interface TextTable {
   head: string[];
   rows: string[][];
 }
@@ -27,7 +27,7 @@ export function withError(
 export function strategyTable<Strategy extends Performance & { name: string }>(
   strategies: readonly Strategy[],
   more: Record<string, (strategy: Strategy) => string> = {},
-): Table {
+): TextTable {
   return {
     head: ['Strategy', 'Mean', 'Volatility', 'Sharpe', 'Drawdown', ...Object.keys(more)],
     rows: strategies.map((strategy) => [
@@ -41,12 +41,12 @@ export function strategyTable<Strategy extends Performance & { name: string }>(
   };
 }
 
-export function withoutColumn({ head, rows }: Table, title: string): Table {
+export function withoutColumn({ head, rows }: TextTable, title: string): TextTable {
   const keep = (row: string[]) => row.filter((_, j) => head[j] !== title);
   return { head: keep(head), rows: rows.map(keep) };
 }
 
-export function tableText({ head, rows }: Table): string {
+export function tableText({ head, rows }: TextTable): string {
   const widths = head.map((title, j) =>
     rows.reduce((most, row) => Math.max(most, row[j].length), title.length),
   );

@@ -113,8 +113,8 @@ export async function readObservations(
   const sizeColumns = sizeFactors(source, roles, settings.size);
   // A CRSP row with neither a price nor a return is a placeholder.
   const quoted = priceColumn >= 0 || (hasOwnReturns && isCrsp(source)) ? roles.price : -1;
-  const present = (positions: number[]) => [...new Set(positions)].filter((j) => j >= 0);
-  const measured = present([
+  const existing = (positions: number[]) => [...new Set(positions)].filter((j) => j >= 0);
+  const measured = existing([
     returnColumn,
     quoted,
     ...sizeColumns,
@@ -124,8 +124,8 @@ export async function readObservations(
   ]);
 
   const all = await source.read({
-    texts: present([roles.id, roles.date, ...screens.texts, ...(delistings?.texts ?? [])]),
-    numbers: present([...measured, ...screens.numbers]),
+    texts: existing([roles.id, roles.date, ...screens.texts, ...(delistings?.texts ?? [])]),
+    numbers: existing([...measured, ...screens.numbers]),
     bulk,
   });
   if (all.rows === 0)

@@ -64,9 +64,9 @@ export function stack(
     const positions = ids.map((id) =>
       wanted.map((j) => columnOf.get(`${fields[j - FIRST_FIELD]}\n${id}`) ?? -1),
     );
-    const present = positions.flat().filter((column) => column >= 0);
-    const wide = await readWide({ texts: [date], numbers: present });
-    for (const column of present) checkNumbers(source, wide, column);
+    const existing = positions.flat().filter((column) => column >= 0);
+    const wide = await readWide({ texts: [date], numbers: existing });
+    for (const column of existing) checkNumbers(source, wide, column);
     const series = positions.map((own) => own.map((column) => wide.numbers.get(column)));
 
     const [assetOfRow, wideRow] = [0, 1].map(() => new Int32Array(ids.length * wide.rows));

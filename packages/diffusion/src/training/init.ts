@@ -24,7 +24,7 @@ import { joinWeights } from '../models/parameters.js';
 import type { ModelSettings, trainOptions } from '../settings.js';
 
 /** A year, which is a judgement: a model of fewer months would only memorise them. */
-export const FEWEST_MONTHS = 12;
+export const MIN_TRAINING_MONTHS = 12;
 /** A judgement: as many as common factor models of stocks have. */
 const DEFAULT_IMPLICIT_FACTORS = 5;
 /** With group sparsity, a characteristic starts small and has to earn its weight. How small is a judgement. */
@@ -54,7 +54,7 @@ function fixedAssets(panel: Panel): string[] {
 }
 
 /** The most implicit factors that this many months and assets can tell apart. A quarter is a judgement. */
-export function mostImplicitFactors(months: number, assets: number): number {
+export function maxImplicitFactors(months: number, assets: number): number {
   return Math.max(1, Math.floor(Math.min(months, assets) / 4));
 }
 
@@ -102,7 +102,7 @@ function initImplicit(
   returns: Float64Array[],
   { centre, spread }: Scaling,
 ) {
-  const maxFactors = mostImplicitFactors(returns.length, ids.length);
+  const maxFactors = maxImplicitFactors(returns.length, ids.length);
   const { factors = Math.min(DEFAULT_IMPLICIT_FACTORS, maxFactors), width, target, seed } = settings;
   if (factors > maxFactors) {
     throw new InputError(
@@ -133,10 +133,10 @@ export function initModel(
   const examples = makeExamples(panel, { characteristics, settings }, ids);
   const { dates } = examples;
   const fitted = dates.length - heldOutMonths(dates.length, settings);
-  if (fitted < FEWEST_MONTHS) {
+  if (fitted < MIN_TRAINING_MONTHS) {
     throw new InputError(
       `Too few months to train on: there are ${fitted}${fitted < dates.length ? ' after `holdout`' : ''}, and it takes ` +
-        `at least ${FEWEST_MONTHS}. Give a longer panel, or set fewer months aside.`,
+        `at least ${MIN_TRAINING_MONTHS}. Give a longer panel, or set fewer months aside.`,
     );
   }
 
@@ -151,7 +151,7 @@ export function initModel(
   const recent = panel.sections
     .slice(0, -1)
     .filter(({ members }) => members.length > 0)
-    .slice(-FEWEST_MONTHS);
+    .slice(-MIN_TRAINING_MONTHS);
   const mayBeEmpty = characteristics.filter((name) =>
     recent.some((section) => isEmptyIn(panel, section, name)),
   );

@@ -10,7 +10,7 @@ import {
   type Performance,
   type SharpeComparison,
 } from '@factorlab/core';
-import { compareAll, type Comparison } from '../stats/diebold-mariano.js';
+import { compareAll, type LossComparison } from '../stats/diebold-mariano.js';
 import {
   lafoLosses,
   linearDeviation,
@@ -44,7 +44,7 @@ export interface FairValueResult {
     returns: number[];
   })[];
   /** The network, the moving average, then the caller's models, against the linear filter. Losses are LAFO. */
-  comparisons: (Comparison & { sharpe: SharpeComparison })[];
+  comparisons: (LossComparison & { sharpe: SharpeComparison })[];
 }
 
 /** Sells above the band and buys below it, and holds until the deviation changes sign or is missing. */

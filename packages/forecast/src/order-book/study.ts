@@ -9,7 +9,7 @@ import {
   type Book,
   type Orders,
 } from './imbalance.js';
-import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
+import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import {
   leastSquares,
   logistic,
@@ -42,9 +42,15 @@ export interface BookResult {
   times: number[];
   moves: number[];
   /** Each model's probability of a rise on the test rows, and how often it was on the right side when the price moved. */
-  models: { name: string; seesFuture: boolean; accuracy: number; standardError: number; chances: number[] }[];
+  models: {
+    name: string;
+    seesFuture: boolean;
+    accuracy: number;
+    standardError: number;
+    probabilities: number[];
+  }[];
   /** The full model, then the caller's, against the small one. Losses are Brier scores, where the price moved. */
-  comparisons: Comparison[];
+  comparisons: LossComparison[];
   /** The least-squares move of the small and full models on the test rows, in basis points. */
   fitted: { name: string; meanSize: number; largest: number; shareOverFee: number; earned: number }[];
 }
@@ -169,7 +175,7 @@ export function bookStudy(data: BookData, options: Options<typeof bookSettings> 
     const influence = Float64Array.from(hits, (hit) => (hit - accuracy) / hits.length);
     const seesFuture = Object.values<Series[]>(inputs)[m]?.includes(centred) ?? false;
     const standardError = neweyWest(influence, lags);
-    return { name, seesFuture, accuracy, standardError, chances: test.map((k) => values[k]) };
+    return { name, seesFuture, accuracy, standardError, probabilities: test.map((k) => values[k]) };
   });
   const fitted = Object.entries({ small, full }).map(([name, columns]) => {
     const coefficients = leastSquares(moves, columns, train);

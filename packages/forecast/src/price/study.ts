@@ -1,6 +1,6 @@
 // The benchmarks for a price forecast: the random walk, its drift, and small autoregressions of log returns.
 import { mean, parseOptions, type Job } from '@factorlab/core';
-import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
+import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import { leastSquares, predictRow } from '../stats/regression.js';
 import { ascending, checkPrices, refits, scoredRows, type PriceData, type Series } from '../series.js';
 import { priceSettings, type Options } from '../settings.js';
@@ -13,14 +13,14 @@ export interface PriceResult {
   actual: number[];
   models: { name: string; forecasts: number[] }[];
   /** Each model, then each of the caller's forecasts, against the random walk. Losses are squared errors. */
-  comparisons: (Comparison & {
+  comparisons: (LossComparison & {
     rmse: number;
     smallRmse: number;
     /** The share of price changes whose sign was forecast. A forecast of no change earns half. */
     hitRate: number | null;
   })[];
   /** Each of the caller's forecasts against the largest autoregression. */
-  againstAutoregression: Comparison[];
+  againstAutoregression: LossComparison[];
 }
 
 function autoregression(prices: Float64Array, order: number, { signal }: Job): Series {

@@ -17,7 +17,7 @@ export interface LossTest {
   pValue: number;
 }
 
-export interface Comparison extends LossTest {
+export interface LossComparison extends LossTest {
   name: string;
   /** The small model. */
   against: string;
@@ -63,7 +63,7 @@ export function compareAll(
   rows: readonly number[],
   lossesOf: (values: ArrayLike<number>) => ArrayLike<number>,
   minLags = 0,
-): Comparison[] {
+): LossComparison[] {
   const names = [small, ...models].map(({ name }) => name);
   const twice = names.find((name, i) => names.indexOf(name) < i);
   if (twice !== undefined) {

@@ -16,7 +16,7 @@ import {
 } from '@factorlab/core';
 import { z } from 'zod';
 import { placeboTargets, timingDraws, type DrawBatch } from './draws.js';
-import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
+import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import { timingProblem, type TimingProblem } from './problem.js';
 import {
   fitOf,
@@ -49,7 +49,7 @@ export interface TimingResult {
   perDraw: Record<keyof TimingScore, number | null> & { sharpeSpread: number | null };
   curves: (Variant & { complexity: number; pooled: TimingFit; perDraw: TimingFit })[];
   /** `timing`, then each of the caller's forecasts, against the small ridge. Losses are squared errors. */
-  comparisons: (Comparison & { sharpe: SharpeComparison })[];
+  comparisons: (LossComparison & { sharpe: SharpeComparison })[];
   /** `timing` regressed on buy-and-hold and the momentum rule. */
   overMomentum: Alpha;
   /** The Sharpe ratios of `timing` on returns that nothing can predict, and the share at or above the real one. */

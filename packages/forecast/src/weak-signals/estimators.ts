@@ -1,10 +1,10 @@
 import { choleskySolver, gram, lasso, matVec, ridge, transpose } from '@factorlab/core';
 
 /** Takes centred rows x predictors and a centred target. Gives the coefficients at a penalty, which is per row. */
-export type Estimator = (x: Float64Array, y: Float64Array) => (penalty: number) => Float64Array;
+export type PenaltyPath = (x: Float64Array, y: Float64Array) => (penalty: number) => Float64Array;
 
 /** Minimises mean((y - x'b)^2) + penalty |b|^2. */
-export const ridgePath: Estimator = (x, y) => {
+export const ridgePath: PenaltyPath = (x, y) => {
   const columns = transpose(x, y.length);
   const [products, moments] = [gram(columns, x.length / y.length), matVec(columns, y)];
   return (penalty) =>
@@ -12,7 +12,7 @@ export const ridgePath: Estimator = (x, y) => {
 };
 
 /** Minimises mean((y - x'b)^2) / 2 + penalty |b|_1. */
-export const lassoPath: Estimator = (x, y) => {
+export const lassoPath: PenaltyPath = (x, y) => {
   const columns = transpose(x, y.length);
   return (penalty) => {
     const coefficients = new Float64Array(x.length / y.length);
@@ -23,4 +23,4 @@ export const lassoPath: Estimator = (x, y) => {
   };
 };
 
-export const leastSquaresPath: Estimator = (x, y) => () => ridge(x, y, 0, 1e-10).coefficients;
+export const leastSquaresPath: PenaltyPath = (x, y) => () => ridge(x, y, 0, 1e-10).coefficients;

@@ -1,11 +1,11 @@
 // Least squares, ridge and lasso against the zero forecast, walking forward on a growing window.
 import { setImmediate } from 'node:timers/promises';
 import { dot, mean, parseOptions } from '@factorlab/core';
-import { compareAll, squaredErrors, type Comparison } from '../stats/diebold-mariano.js';
+import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import { completeRows, refits, scoredRows, tabulate, type PredictionData } from '../series.js';
 import { weakSignalSettings, type Options } from '../settings.js';
 import { rescale, scalingOf } from '../stats/scaling.js';
-import { lassoPath, leastSquaresPath, ridgePath, type Estimator } from './estimators.js';
+import { lassoPath, leastSquaresPath, ridgePath, type PenaltyPath } from './estimators.js';
 
 interface TrainingSet {
   rows: Float64Array[];
@@ -13,7 +13,7 @@ interface TrainingSet {
 }
 
 /** Standardises a training set, and gives for each penalty a function that forecasts any row. */
-function fit(estimator: Estimator, { rows, y }: TrainingSet) {
+function fit(estimator: PenaltyPath, { rows, y }: TrainingSet) {
   const { means, scales } = scalingOf(rows, rows[0].length);
   const intercept = mean(y);
   const centred = Float64Array.from(y, (value) => value - intercept);
@@ -29,7 +29,7 @@ const PATIENCE = 5;
 
 /** The penalty, of a falling list, with the least squared error on held-out blocks of consecutive rows. */
 function crossValidate(
-  estimator: Estimator,
+  estimator: PenaltyPath,
   { rows, y }: TrainingSet,
   penalties: Float64Array,
   folds: number,
@@ -53,7 +53,7 @@ function crossValidate(
 }
 
 /** Log-spaced grids, whose ends are judgements. No lasso coefficient survives a penalty of the target's std. */
-const MODELS: { name: string; estimator: Estimator; penalties?: (std: number) => Float64Array }[] = [
+const MODELS: { name: string; estimator: PenaltyPath; penalties?: (std: number) => Float64Array }[] = [
   { name: 'least-squares', estimator: leastSquaresPath },
   { name: 'ridge', estimator: ridgePath, penalties: () => tabulate(29, (i) => 10 ** (3 - i / 4)) },
   { name: 'lasso', estimator: lassoPath, penalties: (std) => tabulate(25, (i) => std * 10 ** (-i / 8)) },
@@ -65,9 +65,9 @@ export interface WeakSignalResult {
   /** `zero` has no slopes, so it forecasts the mean so far. R-squared is against that. */
   models: { name: string; rSquared: number; forecasts: number[] }[];
   /** Each model, and each of the caller's forecasts, against `zero`. Losses are squared errors. */
-  againstZero: Comparison[];
+  againstZero: LossComparison[];
   /** The lasso, least squares and each of the caller's forecasts, against ridge. */
-  comparisons: Comparison[];
+  comparisons: LossComparison[];
 }
 
 export async function weakSignals(

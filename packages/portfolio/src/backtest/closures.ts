@@ -1,6 +1,6 @@
 // An asset whose market is closed cannot be traded, so its weight stays as it has drifted.
 import { closedOn, InputError, sum, type Panel } from '@factorlab/core';
-import type { Limits } from '../problem/bounds.js';
+import type { ProblemSettings } from '../problem/bounds.js';
 import { buildProblem } from '../problem/problem.js';
 import { feasiblePoint } from '../solvers/active-set/active-set.js';
 import { byId, type Weights } from '../problem/weights.js';
@@ -28,7 +28,7 @@ export function leaveClosed(past: Panel, held: Weights, chosen: Weights): Weight
   return { ids: [...weights.keys()], weights: [...weights.values()] };
 }
 
-function isFeasible(ids: readonly string[], mean: Float64Array, constraints: Limits): boolean {
+function isFeasible(ids: readonly string[], mean: Float64Array, constraints: ProblemSettings): boolean {
   try {
     feasiblePoint(buildProblem(ids, mean, constraints).feasibleSet, new Float64Array(ids.length));
     return true;
@@ -39,7 +39,7 @@ function isFeasible(ids: readonly string[], mean: Float64Array, constraints: Lim
 }
 
 /** The constraints with the closed assets pinned. If the open ones alone cannot meet the limits, nothing is traded. */
-export function pinClosed<Given extends Limits>(
+export function pinClosed<Given extends ProblemSettings>(
   past: Panel,
   { ids, mean }: { ids: readonly string[]; mean: Float64Array },
   constraints: Given,

@@ -2,7 +2,7 @@ import { InputError, quoteNames, sum } from '@factorlab/core';
 import type { z } from 'zod';
 import type { problemSettings } from '../settings.js';
 
-export type Limits = z.output<typeof problemSettings>;
+export type ProblemSettings = z.output<typeof problemSettings>;
 
 /** A number for a message, without the noise in its last digits. */
 export const formatNumber = (value: number) => String(Number(value.toPrecision(10)));
@@ -21,7 +21,10 @@ function positions(ids: readonly string[], wanted: readonly string[], owner: str
  * a program, and with short sales a larger one may be leverage. Either is believed only if that many percent in each
  * asset would not fill the budget. With short sales, 100 or more stands for no limit. The thresholds are judgements.
  */
-function refusePercent(assets: number, { minWeight, maxWeight, maxTurnover, bounds, groups }: Limits): void {
+function refusePercent(
+  assets: number,
+  { minWeight, maxWeight, maxTurnover, bounds, groups }: ProblemSettings,
+): void {
   const isLongOnly = minWeight >= 0 && bounds.every(({ min = 0 }) => min >= 0);
   const check = (name: string, limit = 0, isEachAsset = true, reach = 1) => {
     const size = Math.abs(limit) / reach;
@@ -46,7 +49,7 @@ function refusePercent(assets: number, { minWeight, maxWeight, maxTurnover, boun
 }
 
 /** Each asset's least and greatest weight. The budget gives an upper bound where the user does not. */
-export function weightBounds(ids: readonly string[], limits: Limits) {
+export function weightBounds(ids: readonly string[], limits: ProblemSettings) {
   refusePercent(ids.length, limits);
   const { minWeight, maxWeight, bounds } = limits;
   const min = new Float64Array(ids.length).fill(minWeight);
@@ -78,7 +81,7 @@ export function weightBounds(ids: readonly string[], limits: Limits) {
 }
 
 /** Each group's members and range, with a description for messages. */
-export function groupBounds(ids: readonly string[], { groups }: Limits) {
+export function groupBounds(ids: readonly string[], { groups }: ProblemSettings) {
   return groups.map(({ min = -Infinity, max = Infinity, ...group }, g) => {
     const name = `group ${JSON.stringify(group.name ?? g + 1)}`;
     if (min > max)

@@ -1,6 +1,6 @@
 import { BASIS_POINT, dot, InputError, sum } from '@factorlab/core';
 import type { z } from 'zod';
-import { groupBounds, formatNumber, weightBounds, type Limits } from './bounds.js';
+import { groupBounds, formatNumber, weightBounds, type ProblemSettings } from './bounds.js';
 import type { FeasibleSet, LinearConstraint } from '../solvers/quadratic-program.js';
 import type { problemSettings } from '../settings.js';
 import { byId, checkByAsset, type Weights } from './weights.js';
@@ -8,7 +8,7 @@ import { byId, checkByAsset, type Weights } from './weights.js';
 export type Constraints = z.input<typeof problemSettings>;
 
 /** Constraints and costs in the solver's terms. The expected return net of costs is `linearTerm` . x - `fixedCost`. */
-export interface Problem<Settings extends Limits = Limits> {
+export interface Problem<Settings extends ProblemSettings = ProblemSettings> {
   ids: readonly string[];
   feasibleSet: FeasibleSet;
   linearTerm: Float64Array;
@@ -25,7 +25,7 @@ interface Variable {
   side: number;
 }
 
-export function buildProblem<Settings extends Limits>(
+export function buildProblem<Settings extends ProblemSettings>(
   ids: readonly string[],
   mean: Float64Array,
   settings: Settings,

@@ -6,7 +6,7 @@ import { SIZE_GROUPS, sizeGroups, type Universe } from '../panel/universe.js';
 import { averageOf, l1Norm } from '../vectors.js';
 
 /** Positions formed on one date, on the SDF's own scale: they earn its return. */
-export interface Weights {
+export interface StockWeights {
   date: string;
   ids: string[];
   weights: Float64Array;
@@ -30,7 +30,7 @@ export interface Holding {
 /** `weights` start on the date before the first score. */
 export function describeHolding(
   universe: Universe,
-  weights: Weights[],
+  weights: StockWeights[],
   costs: Costs,
   periodsPerYear: number,
 ) {
@@ -85,7 +85,7 @@ export function meanWeights(
   const { dates, assets } = universe.panel;
   return HELD_ESTIMATORS.map((estimator, k) => ({
     name: `${estimator}-c${complexity}`,
-    weights: draws[0].map((_, t): Weights => {
+    weights: draws[0].map((_, t): StockWeights => {
       const ids = Array.from(universe.section(first + t).members, (asset) => assets[asset]);
       const drawn = draws.map((draw) => draw[t][k]);
       for (const weights of drawn) checkFlat(weights, `A draw's weights on ${dates[first + t]}`, ids.length);

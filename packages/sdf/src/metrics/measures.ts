@@ -62,7 +62,7 @@ export function measure(returns: readonly number[], scoring: Scoring): Measures 
 }
 
 /** Basis pursuit against ridgeless. */
-export interface Comparison {
+export interface SdfComparison {
   /** By a paired block bootstrap over time. */
   sharpe: SharpeComparison;
   dominance: Dominance;
@@ -70,7 +70,11 @@ export interface Comparison {
   scaledDominance: Dominance | null;
 }
 
-export function compare(sparse: readonly number[], dense: readonly number[], scoring: Scoring): Comparison {
+export function compare(
+  sparse: readonly number[],
+  dense: readonly number[],
+  scoring: Scoring,
+): SdfComparison {
   const [a, b] = [scaled(sparse, scoring), scaled(dense, scoring)];
   return {
     sharpe: compareSharpe(sparse, dense, scoring.periodsPerYear, { seed: scoring.seed }),

@@ -15,7 +15,7 @@ import { backtest, optimised } from '@factorlab/portfolio';
 import type { CellFunction } from '../executors/executor.js';
 import { loadDenoiser } from '../plugins.js';
 import { trainInto } from '../store/models.js';
-import type { FitWindow, Plan } from './plan.js';
+import type { FitWindow, AblationPlan } from './plan.js';
 
 /** A training example, forward and back, costs about as much as this many passes of one draw. */
 const EXAMPLE_COST = 4.5;
@@ -23,12 +23,12 @@ const EXAMPLE_COST = 4.5;
 export interface ModelCellData {
   panel: Panel;
   /** Only to size the progress bar. */
-  plan: Pick<Plan, 'assets' | 'test'>;
+  plan: Pick<AblationPlan, 'assets' | 'test'>;
   /** The user's own, or the path of its module. */
   denoiser?: string | Denoiser;
 }
 
-export interface ModelCellSettings extends Pick<Plan, 'fits' | 'validation'> {
+export interface ModelCellSettings extends Pick<AblationPlan, 'fits' | 'validation'> {
   training: TrainSettings & { returns: 'total' | 'excess' };
   /** The key of the user's denoiser. */
   denoiser?: string;

@@ -1,6 +1,6 @@
 // Which dates play which part, and which models are trained. All is checked here, before any training.
 import { InputError, type Panel } from '@factorlab/core';
-import { checkFactors, FEWEST_MONTHS, mostImplicitFactors } from '@factorlab/diffusion';
+import { checkFactors, MIN_TRAINING_MONTHS, maxImplicitFactors } from '@factorlab/diffusion';
 import { planSampling } from '@factorlab/diffusion/settings';
 import { formationDates } from '@factorlab/portfolio';
 import type { AblationSettings } from './settings.js';
@@ -23,7 +23,7 @@ export interface FitWindow {
   end: number;
 }
 
-export interface Plan {
+export interface AblationPlan {
   /** The values of k, ascending. */
   factors: number[];
   models: Model[];
@@ -60,7 +60,7 @@ function testDates(panel: Panel, { from, to, testMonths }: AblationSettings): nu
 }
 
 /** `ownDenoiser` is the name of the user's, which then stands for `diffusion` in the models' names. */
-export function planModels(panel: Panel, settings: AblationSettings, ownDenoiser?: string): Plan {
+export function planModels(panel: Panel, settings: AblationSettings, ownDenoiser?: string): AblationPlan {
   if (panel.sections.every(({ members }) => members.length < 2)) {
     throw new InputError(
       'An ablation compares assets with each other, and the panel has only one on each date. Give a file of several, or check `id` and `assets`.',
@@ -79,14 +79,14 @@ export function planModels(panel: Panel, settings: AblationSettings, ownDenoiser
 
   const before = formed[0] - first;
   const byDefault =
-    grid.length > 1 ? Math.min(24, Math.floor(before / 5), Math.max(0, before - FEWEST_MONTHS)) : 0;
+    grid.length > 1 ? Math.min(24, Math.floor(before / 5), Math.max(0, before - MIN_TRAINING_MONTHS)) : 0;
   const { validationMonths = byDefault < 2 ? 0 : byDefault } = settings;
   const earliest = fitTo(formed[0] - validationMonths);
   const training = earliest.end - earliest.start;
-  if (training < FEWEST_MONTHS) {
+  if (training < MIN_TRAINING_MONTHS) {
     throw new InputError(
       `Too few months: the panel has ${before + formed.length} to use, and ${formed.length} for testing and ${validationMonths} for ` +
-        `validation leave ${Math.max(0, training)} for training, which takes at least ${FEWEST_MONTHS}. ` +
+        `validation leave ${Math.max(0, training)} for training, which takes at least ${MIN_TRAINING_MONTHS}. ` +
         'Give a longer panel, or change `testMonths`, `from`, `validationMonths` or `trainMonths`.',
     );
   }
@@ -94,13 +94,13 @@ export function planModels(panel: Panel, settings: AblationSettings, ownDenoiser
   const assets = Math.max(...formed.map((t) => panel.sections[t].members.length));
   planSampling(settings, settings, assets);
   // Assets with short histories are left out of an implicit model, so only half are counted on.
-  const mostImplicit = mostImplicitFactors(training, panel.sections[formed[0]].members.length / 2);
+  const maxImplicit = maxImplicitFactors(training, panel.sections[formed[0]].members.length / 2);
   const families: [Family, number[]][] = [
     ['diffusion', grid],
     ['dense', settings.compareSparsity && settings.sparsity > 0 ? grid : []],
     [
       'implicit',
-      settings.denoiser === 'implicit' ? [...new Set(grid.map((k) => Math.min(k, mostImplicit)))] : [],
+      settings.denoiser === 'implicit' ? [...new Set(grid.map((k) => Math.min(k, maxImplicit)))] : [],
     ],
   ];
   const prefixes = {

@@ -30,7 +30,7 @@ export async function run(call: Call<SettingsOf<'book'>, 'file'>): Promise<Outco
     const dates = times.map(isoTime);
     const honest = models
       .filter(({ seesFuture }) => !seesFuture)
-      .map(({ name, chances }) => ({ name, values: chances }));
+      .map(({ name, probabilities: probabilities }) => ({ name, values: probabilities }));
     await writeColumns(folder, 'forecasts.csv', dates, [{ name: 'actual', values: moves }, ...honest]);
     await writeColumns(folder, 'inputs.csv', inputs.times.map(isoTime), inputs.columns);
     const rose = moves.map((move) => (move === 0 ? NaN : Number(move > 0)));
@@ -53,7 +53,7 @@ export async function run(call: Call<SettingsOf<'book'>, 'file'>): Promise<Outco
         testRows: times.length,
         ...result,
       },
-      models: models.map((model) => ({ ...model, chances: undefined })),
+      models: models.map((model) => ({ ...model, probabilities: undefined })),
     };
     return outcome(summary, directionTable(summary), regressionTable(summary));
   });

@@ -2,11 +2,11 @@
 import type { AblationSummary } from '@factorlab/study';
 import { describeData } from '../data.js';
 import { describeMissing } from '../portfolio/text.js';
-import { basisPoints, fixed, percent, strategyTable, withError, type Table } from '../table.js';
+import { basisPoints, fixed, percent, strategyTable, withError, type TextTable } from '../table.js';
 
 const LEVEL = 0.05;
 
-export function portfolioTable({ strategies, simulated }: AblationSummary): Table {
+export function portfolioTable({ strategies, simulated }: AblationSummary): TextTable {
   return strategyTable(strategies, {
     Holdings: ({ effectiveHoldings }) => fixed(effectiveHoldings, 1),
     Turnover: ({ turnover }) => percent(turnover, 0),

@@ -4,7 +4,7 @@ import type { AblationSummary } from '@factorlab/study';
 import { aboveBest, type ModelSummary } from '@factorlab/study';
 import type { Figure } from '../figure.js';
 import type { Page } from '../page.js';
-import { fixed, percent, withError, type Table } from '../table.js';
+import { fixed, percent, withError, type TextTable } from '../table.js';
 import { againstK, placeOf } from './figures.js';
 
 const SCORES = {
@@ -15,7 +15,7 @@ const SCORES = {
 } as const;
 
 /** The best model's score, and how far above it each other one is. All must forecast the same assets. */
-function scoreTable(models: ModelSummary[]): Table {
+function scoreTable(models: ModelSummary[]): TextTable {
   const columns = Object.entries(SCORES).flatMap(([key, { title, digits }]) => {
     const scores = models.map((model) => model[key as keyof typeof SCORES]);
     if (scores[0].length === 0) return [];
@@ -33,7 +33,7 @@ function scoreTable(models: ModelSummary[]): Table {
   };
 }
 
-function calibrationTable({ models, simulated }: AblationSummary): Table {
+function calibrationTable({ models, simulated }: AblationSummary): TextTable {
   const pair = ({ predicted, realised }: ModelSummary['volatility']) =>
     `${percent(predicted)} / ${percent(realised)}`;
   return {

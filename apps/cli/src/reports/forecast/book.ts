@@ -2,7 +2,7 @@ import { type BookResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Figure } from '../figure.js';
 import type { Page } from '../page.js';
-import { fixed, percent, withError, type Table } from '../table.js';
+import { fixed, percent, withError, type TextTable } from '../table.js';
 import { comparisonTable, linesFigure, type Point } from './findings.js';
 
 export interface Summary extends Omit<BookResult, 'times' | 'moves' | 'models' | 'inputs'> {
@@ -11,13 +11,13 @@ export interface Summary extends Omit<BookResult, 'times' | 'moves' | 'models' |
   fee: number;
   snapshots: number;
   testRows: number;
-  models: Omit<BookResult['models'][number], 'chances'>[];
+  models: Omit<BookResult['models'][number], 'probabilities'>[];
 }
 
 const labelOf = ({ name, seesFuture }: Summary['models'][number]) =>
   seesFuture ? `${name} (reads the future)` : name;
 
-export const directionTable = ({ models }: Summary): Table => ({
+export const directionTable = ({ models }: Summary): TextTable => ({
   head: ['Model', 'Accuracy'],
   rows: models.map((model) => [
     labelOf(model),
@@ -25,7 +25,7 @@ export const directionTable = ({ models }: Summary): Table => ({
   ]),
 });
 
-export function regressionTable({ regressions }: Summary): Table {
+export function regressionTable({ regressions }: Summary): TextTable {
   const names = [...new Set(regressions.flatMap(({ terms }) => terms.map(({ name }) => name)))];
   const cell = (term?: Summary['regressions'][number]['terms'][number]) =>
     term ? withError(term.coefficient, term.standardError, (value) => fixed(value, 3)) : '';
@@ -42,7 +42,7 @@ export function regressionTable({ regressions }: Summary): Table {
   };
 }
 
-const feeTable = ({ fitted }: Summary): Table => ({
+const feeTable = ({ fitted }: Summary): TextTable => ({
   head: ['Fitted move, bp', 'Mean size', 'Largest', 'Rows above the fee', 'Earned before fees'],
   rows: fitted.map(({ name, meanSize, largest, shareOverFee, earned }) => [
     ...[name, fixed(meanSize), fixed(largest), percent(shareOverFee, 1), fixed(earned)],
@@ -92,7 +92,7 @@ export async function report(folder: RunFolder): Promise<Page> {
         heading: `Direction over the next ${summary.horizon} seconds`,
         text: [
           `Logistic regressions are fitted on the first ${summary.trainRows} rows and tested on the last ${summary.testRows}. Only rows after which the mid price moved count. Each ± is one standard error, allowing for overlap.`,
-          'The trailing and centred models add the gap between a Savitzky-Golay filter and the mid price to the small one. The centred filter reads later snapshots, so whatever it gains is a leak that nobody could trade.',
+          'The trailing and centred models add the difference between a Savitzky-Golay filter and the mid price to the small one. The centred filter reads later snapshots, so whatever it gains is a leak that nobody could trade.',
         ],
         tables: [directionTable(summary), comparisonTable(summary.comparisons, 'Brier score')],
         figures: [

@@ -1,7 +1,7 @@
 import { type FairValueResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Page } from '../page.js';
-import { fixed, percent, withError, type Table } from '../table.js';
+import { fixed, percent, withError, type TextTable } from '../table.js';
 import { comparisonTable, figures, linesFigure, type Point } from './findings.js';
 
 export interface Summary extends Pick<FairValueResult, 'comparisons' | 'periodsPerYear'> {
@@ -12,7 +12,7 @@ export interface Summary extends Pick<FairValueResult, 'comparisons' | 'periodsP
   strategies: Omit<FairValueResult['strategies'][number], 'fairValues' | 'returns'>[];
 }
 
-export const tradingTable = ({ strategies }: Summary): Table => ({
+export const tradingTable = ({ strategies }: Summary): TextTable => ({
   head: ['Filter', 'Sample', 'LAFO loss', 'Sharpe before costs', 'After costs', 'Turnover', 'Drawdown'],
   rows: strategies.flatMap(({ name, inSample, ...tested }) =>
     Object.entries({ ...(inSample && { in: inSample }), out: tested }).map(([sample, score]) => [
@@ -37,7 +37,7 @@ export async function report(folder: RunFolder): Promise<Page> {
       {
         heading: 'In sample and out',
         text: [
-          `The filters are fitted on the earlier bars and tested from ${summary.from} to ${summary.to}. Each sells when the price is far above its fair value, buys when it is far below, and holds until the gap closes. Trades fill at the close of the bar that signals them.`,
+          `The filters are fitted on the earlier bars and tested from ${summary.from} to ${summary.to}. Each sells when the price is far above its fair value, buys when it is far below, and holds until the deviation closes. Trades fill at the close of the bar that signals them.`,
           'The LAFO loss is in squared basis points, and turnover is the mean change of position in a bar. Each ± is one standard error.',
         ],
         tables: [tradingTable(summary), comparisonTable(summary.comparisons, 'LAFO loss')],

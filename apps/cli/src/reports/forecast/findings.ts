@@ -1,10 +1,10 @@
 // What the forecasting reports share: verdicts in words, the table of tests, and figures of lines.
 import type { SharpeComparison } from '@factorlab/core';
-import type { Comparison, Series } from '@factorlab/forecast';
+import type { LossComparison, Series } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Outcome } from '../../shell/command.js';
 import type { Figure, Heading } from '../figure.js';
-import { fixed, percent, tableText, withError, type Table } from '../table.js';
+import { fixed, percent, tableText, withError, type TextTable } from '../table.js';
 
 const LEVEL = 0.05;
 
@@ -17,11 +17,11 @@ function standing(gain: number, pValue: number | null, model: string, small: str
   if (pValue !== null && pValue < LEVEL)
     return `${model} ${gain > 0 ? 'beat' : 'lost to'} ${small} out of sample`;
   if (gain > 0) return `${model} was ahead of ${small} out of sample, but by no more than chance can explain`;
-  return `${model} did not beat ${small} out of sample, though the gap is within chance`;
+  return `${model} did not beat ${small} out of sample, though the difference is within chance`;
 }
 
 /** Whether a model's loss was below the small model's, and how surely. */
-export function lossVerdict(test: Comparison, loss: string, model: string, small: string): string {
+export function lossVerdict(test: LossComparison, loss: string, model: string, small: string): string {
   const { difference, smallLoss, interval, pValue, rows } = test;
   const [low, high] = interval.map((edge) => percent(edge / smallLoss, 1));
   return (
@@ -41,9 +41,9 @@ export function sharpeVerdict(test: SharpeComparison, measure: string, model: st
   return `By ${measure}, ${standing(difference, pValue, model, small)}: the difference is ${fixed(difference)}${doubt}.`;
 }
 
-export const yours = ({ name }: Comparison) => `your model ${JSON.stringify(name)}`;
+export const yours = ({ name }: LossComparison) => `your model ${JSON.stringify(name)}`;
 
-export function comparisonTable(comparisons: readonly Comparison[], loss: string): Table {
+export function comparisonTable(comparisons: readonly LossComparison[], loss: string): TextTable {
   return {
     head: ['Model', 'Against', 'Rows', loss, 'Small model', 'Difference', 'p'],
     rows: comparisons.map((test) => [
@@ -58,7 +58,7 @@ export function comparisonTable(comparisons: readonly Comparison[], loss: string
   };
 }
 
-export const outcome = (summary: { verdict: string[] }, ...tables: Table[]): Outcome => ({
+export const outcome = (summary: { verdict: string[] }, ...tables: TextTable[]): Outcome => ({
   summary,
   text: [...summary.verdict, ...tables.map(tableText)].join('\n\n'),
 });
@@ -78,11 +78,11 @@ export function writeColumns(
 }
 
 export type Point = { date: string; model: string; value: number };
-const MOST_POINTS = 600;
+const MAX_POINTS = 600;
 
 /** Running sums of some series, thinned for drawing. */
 export function runningSums(dates: readonly string[], series: readonly Series[]): Point[] {
-  const stride = Math.ceil(dates.length / MOST_POINTS);
+  const stride = Math.ceil(dates.length / MAX_POINTS);
   return series.flatMap(({ name, values }) => {
     let total = 0;
     return dates

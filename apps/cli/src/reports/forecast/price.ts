@@ -1,7 +1,7 @@
 import { type PriceResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Page } from '../page.js';
-import { percent, type Table } from '../table.js';
+import { percent, type TextTable } from '../table.js';
 import { figures, linesFigure, pText, type Point } from './findings.js';
 
 export interface Summary extends Pick<PriceResult, 'comparisons' | 'againstAutoregression'> {
@@ -11,7 +11,7 @@ export interface Summary extends Pick<PriceResult, 'comparisons' | 'againstAutor
   models: { name: string; rmse: number }[];
 }
 
-export const errorTable = ({ comparisons }: Summary): Table => ({
+export const errorTable = ({ comparisons }: Summary): TextTable => ({
   head: ['Model', 'Rows', 'RMSE', 'Random walk', 'p', 'Direction right'],
   rows: comparisons.map(({ name, rows, rmse, smallRmse, pValue, hitRate }) => [
     ...[name, String(rows), figures(rmse, 5), figures(smallRmse, 5), pText(pValue), percent(hitRate, 1)],

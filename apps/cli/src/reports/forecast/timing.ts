@@ -2,7 +2,7 @@ import type { TimingProblem, TimingResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Figure, Heading } from '../figure.js';
 import type { Page } from '../page.js';
-import { fixed, percent, withError, type Table } from '../table.js';
+import { fixed, percent, withError, type TextTable } from '../table.js';
 import { comparisonTable, figures, linesFigure, pText, type Point } from './findings.js';
 
 type Setting = 'model' | 'features' | 'window' | 'expanding' | 'shrinkage' | 'intercept' | 'draws' | 'cost';
@@ -32,7 +32,7 @@ const COLUMNS: Record<string, (score: Score) => string> = {
   IR: (score) => fixed(score.informationRatio),
 };
 
-const tableOf = (title: string, rows: [string, Score][]): Table => ({
+const tableOf = (title: string, rows: [string, Score][]): TextTable => ({
   head: [title, ...Object.keys(COLUMNS)],
   rows: rows.map(([name, score]) => [name, ...Object.values(COLUMNS).map((cell) => cell(score))]),
 });

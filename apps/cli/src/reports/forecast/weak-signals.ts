@@ -1,8 +1,8 @@
-import { type Comparison, type WeakSimulation } from '@factorlab/forecast';
+import { type LossComparison, type WeakSimulation } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Figure, Heading } from '../figure.js';
 import type { Page } from '../page.js';
-import { percent, withError, type Table } from '../table.js';
+import { percent, withError, type TextTable } from '../table.js';
 import { comparisonTable, linesFigure, pText, type Point } from './findings.js';
 
 export interface Summary {
@@ -12,12 +12,12 @@ export interface Summary {
   from: string;
   to: string;
   models: { name: string; rSquared: number }[];
-  againstZero: Comparison[];
-  comparisons: Comparison[];
+  againstZero: LossComparison[];
+  comparisons: LossComparison[];
   simulation: WeakSimulation & { description: string };
 }
 
-export const fitTable = ({ againstZero }: Summary): Table => ({
+export const fitTable = ({ againstZero }: Summary): TextTable => ({
   head: ['Model', 'Rows', 'R² against zero', 'p'],
   rows: againstZero.map(({ name, rows, difference, standardError, smallLoss, pValue }) => [
     name,

@@ -5,13 +5,13 @@ import { readCell } from '@factorlab/study/runs';
 import { cumulativeFigure, weightsFigure } from '../charts.js';
 import { describeData } from '../data.js';
 import type { Page } from '../page.js';
-import { basisPoints, fixed, percent, strategyTable, withError, type Table } from '../table.js';
+import { basisPoints, fixed, percent, strategyTable, withError, type TextTable } from '../table.js';
 import { describeMissing, describeObjective, ordersTable } from './text.js';
 
 /** A map of weights has room for this many dates. */
 const MAX_COLUMNS = 150;
 
-export function measuresTable({ strategies }: BacktestStudySummary): Table {
+export function measuresTable({ strategies }: BacktestStudySummary): TextTable {
   return strategyTable(strategies, {
     Sortino: ({ sortino }) => fixed(sortino),
     Calmar: ({ calmar }) => fixed(calmar),
@@ -50,7 +50,7 @@ export function findings(summary: BacktestStudySummary): string[] {
   ];
 }
 
-function comparisonTable({ comparisons }: BacktestStudySummary): Table {
+function comparisonTable({ comparisons }: BacktestStudySummary): TextTable {
   return {
     head: ['Strategy', 'Difference', '95% interval', 'p'],
     rows: comparisons.map(({ strategy, difference, standardError, interval, pValue }) => [

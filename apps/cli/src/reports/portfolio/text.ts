@@ -1,7 +1,7 @@
 // Sentences and tables on portfolios, for the terminal and for reports alike.
 import type { BacktestSummary } from '@factorlab/portfolio';
 import type { Objective, Order } from '@factorlab/study';
-import { percent, type Table } from '../table.js';
+import { percent, type TextTable } from '../table.js';
 
 export function describeObjective({ objective, gamma, cvarAversion, cvarLevel }: Objective): string {
   const parameters = [
@@ -13,7 +13,7 @@ export function describeObjective({ objective, gamma, cvarAversion, cvarLevel }:
 }
 
 /** The first `most` orders. */
-export function ordersTable(orders: readonly Order[], most = 20): Table {
+export function ordersTable(orders: readonly Order[], most = 20): TextTable {
   const rows = orders.slice(0, most).map(([id, ...shares]) => [id, ...shares.map((share) => percent(share))]);
   if (orders.length > most) rows.push([`${orders.length - most} more`, '', '', '']);
   return { head: ['Asset', 'Weight', 'Held', 'Trade'], rows };

@@ -1,6 +1,6 @@
 import type { CurveSummary } from '@factorlab/study/sdf';
 import { describeData } from '../data.js';
-import { fixed, withError, type Table } from '../table.js';
+import { fixed, withError, type TextTable } from '../table.js';
 import { count, DENSE, interval, missingNote, SPARSE, verdict } from './text.js';
 
 /** Basis pursuit, ridgeless and their comparison, at each complexity. */
@@ -15,7 +15,7 @@ export function byComplexity({ strategies, comparisons }: CurveSummary) {
   });
 }
 
-export function curveTable(summary: CurveSummary): Table {
+export function curveTable(summary: CurveSummary): TextTable {
   return {
     head: [
       'Complexity',

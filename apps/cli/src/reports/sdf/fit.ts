@@ -1,6 +1,6 @@
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Page } from '../page.js';
-import { fixed, percent, type Table } from '../table.js';
+import { fixed, percent, type TextTable } from '../table.js';
 import { readSeries, returnFigures, timeFigure } from './figures.js';
 import { fitFindings, fitTable, type FitSummary } from './fit-text.js';
 import {
@@ -17,7 +17,7 @@ type Strategy = FitSummary['strategies'][number];
 type Column = [title: string, cell: (strategy: Strategy) => string];
 
 /** A row for each strategy, and a column for each of `columns`. */
-const tableOf = (strategies: Strategy[], columns: Column[]): Table => ({
+const tableOf = (strategies: Strategy[], columns: Column[]): TextTable => ({
   head: ['Strategy', ...columns.map(([title]) => title)],
   rows: strategies.map((strategy) => [strategy.name, ...columns.map(([, cell]) => cell(strategy))]),
 });
@@ -55,7 +55,7 @@ export async function fitReport(folder: RunFolder): Promise<Page> {
         heading: 'The distribution of returns',
         text: [DOMINANCE_NOTE],
         tables: [
-          dominanceTable('Comparison', [['Sparse against dense', comparison]]),
+          dominanceTable('SdfComparison', [['Sparse against dense', comparison]]),
           tableOf(strategies, [
             ['Mean of worst 5%', ({ tailMean5 }) => percent(tailMean5, 1)],
             ...([5, 25, 50, 75, 95] as const).map((at): Column => [

@@ -1,6 +1,6 @@
 // Sentences and tables that both SDF reports use.
-import type { Comparison, FittedSdf } from '@factorlab/sdf';
-import { fixed, percent, strategyTable, withError, withoutColumn, type Table } from '../table.js';
+import type { SdfComparison, FittedSdf } from '@factorlab/sdf';
+import { fixed, percent, strategyTable, withError, withoutColumn, type TextTable } from '../table.js';
 
 export const [SPARSE, DENSE] = ['basis-pursuit', 'ridgeless'];
 
@@ -14,7 +14,7 @@ export const sdfTable: typeof strategyTable = (strategies, more) =>
 
 type Scored = Pick<FittedSdf, 'sharpe' | 'sharpeStandardError'>;
 
-export function verdict(sparse: Scored, dense: Scored, { sharpe }: Comparison): string {
+export function verdict(sparse: Scored, dense: Scored, { sharpe }: SdfComparison): string {
   const [a, b] = [sparse, dense].map((strategy) => withError(strategy.sharpe, strategy.sharpeStandardError));
   const ratios = `basis pursuit has a Sharpe ratio of ${a}, and ridgeless ${b}.`;
   if (sharpe.pValue === null || sharpe.difference === null)
@@ -48,8 +48,8 @@ export const utilityNote = (targetVolatility: number) =>
   'Utility has no value once a return is -100% or worse, which is usual for an unscaled SDF. Such certainty equivalents are not shown. ' +
   `"Scaled" puts each SDF at ${percent(targetVolatility, 0)} yearly volatility, set from its earlier returns; the first 12 are not scored.`;
 
-export function dominanceTable(title: string, rows: [string, Comparison][]): Table {
-  const shares = (shown: Comparison['scaledDominance']) =>
+export function dominanceTable(title: string, rows: [string, SdfComparison][]): TextTable {
+  const shares = (shown: SdfComparison['scaledDominance']) =>
     [shown?.pathwise, shown?.firstOrder, shown?.secondOrder].map((share) => percent(share, 0));
   const kinds = ['Pathwise', 'First order', 'Second order'];
   return {

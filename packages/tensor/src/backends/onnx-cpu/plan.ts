@@ -1,7 +1,7 @@
 // Turns a function into ONNX models and the shared memory through which threads run them, a chunk of rows at a time.
 import { CPU_REWRITES } from './rewrites.js';
 import { ancestors, descendants, sizeOf, type Value } from '../../trace/graph.js';
-import type { Data, Plan, Port } from './session.js';
+import type { Data, SessionPlan, Port } from './session.js';
 import { encodeModel, namer } from '../../trace/onnx.js';
 import { optimise } from '../../trace/optimise.js';
 import { mapValues } from '../../trace/tracer.js';
@@ -71,7 +71,7 @@ export function makePlan(stage: Stage) {
     return [{ value, port: { name: nameOf(value), shape: value.shape, data, indices } }];
   });
   const fed = [...shared, ...hoisted, ...Object.values(byRow), ...lookups.map(({ value }) => value)];
-  const plan: Plan = {
+  const plan: SessionPlan = {
     prelude: hoisted.length > 0 ? encodeModel(shared, hoisted, nameOf) : undefined,
     body: encodeModel(fed, Object.values(outputs), nameOf),
     broadcast: Object.values(ports.broadcast),

@@ -1,7 +1,7 @@
 // Worker threads, started on first use and shared by all programs. Idle ones do not keep the process alive.
 import { once } from 'node:events';
 import { MessageChannel, Worker } from 'node:worker_threads';
-import { loadRuntime, openSession, type Session, type Plan } from './session.js';
+import { loadRuntime, openSession, type Session, type SessionPlan } from './session.js';
 import type { Request } from './worker.js';
 
 const SCRIPT = new URL('../../../dist/backends/onnx-cpu/worker.js', import.meta.url);
@@ -14,7 +14,7 @@ function startWorker(): Worker {
   return worker;
 }
 
-async function openWorkerSession(plan: Plan, index: number): Promise<Session> {
+async function openWorkerSession(plan: SessionPlan, index: number): Promise<Session> {
   const { port1: port, port2 } = new MessageChannel();
   (workers[index] ??= startWorker()).postMessage({ plan, port: port2 }, [port2]);
   const ask = async (request: Request) => {
@@ -27,7 +27,7 @@ async function openWorkerSession(plan: Plan, index: number): Promise<Session> {
 }
 
 /** One session on this thread, and the rest on workers. */
-export async function openSessions(plan: Plan, count: number): Promise<Session[]> {
+export async function openSessions(plan: SessionPlan, count: number): Promise<Session[]> {
   await loadRuntime();
   const others = Array.from({ length: count - 1 }, (_, index) => openWorkerSession(plan, index));
   return Promise.all([...others, openSession(plan)]);

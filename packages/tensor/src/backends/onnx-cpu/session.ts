@@ -16,7 +16,7 @@ export interface Lookup extends Port {
   indices: Data;
 }
 
-export interface Plan {
+export interface SessionPlan {
   /** The loop-invariant part of the graph, the same for every chunk, if any. Its outputs feed `body`. */
   prelude?: Uint8Array;
   body: Uint8Array;
@@ -45,7 +45,7 @@ export async function loadRuntime() {
   return ort;
 }
 
-export async function openSession(plan: Plan): Promise<Session> {
+export async function openSession(plan: SessionPlan): Promise<Session> {
   const ort = await loadRuntime();
   // One thread per session keeps the order of every sum, and so every bit, the same on any number of cores.
   const open = (model: Uint8Array) =>
