@@ -1,6 +1,6 @@
 // Arrow tables with the columns of the CLI's files. This is `@factorlab/core/arrow`, so that nothing else loads Arrow.
 import { DateDay, makeVector, Table, Utf8, vectorFromArray, type DataType, type Vector } from 'apache-arrow';
-import { fromScenarios, type Distribution } from './distribution.js';
+import { fromScenarios, matchIds, type Distribution } from './distribution.js';
 import { checkFlat, InputError, quoteNames } from './errors.js';
 import { checkPanel } from './panel/check.js';
 import type { Panel } from './panel/panel.js';
@@ -100,18 +100,15 @@ export function distributionFromArrow({
   if (!mean || !covariance)
     throw new InputError('A distribution needs `scenarios`, or both `mean` and `covariance`.');
   const [ids, rowIds] = [mean, covariance].map((table) => Array.from(column(table, 'id'), String));
-  const once = (id: string, list: string[]) => list.includes(id) && list.indexOf(id) === list.lastIndexOf(id);
-  const unmatched = [...new Set([...ids, ...rowIds])].filter((id) => !once(id, ids) || !once(id, rowIds));
+  const { positions, missing, extra } = matchIds(ids, rowIds);
+  const repeated = [ids, rowIds].flatMap((list) => list.filter((id, i) => list.indexOf(id) < i));
+  const unmatched = [...missing, ...extra, ...repeated];
   if (unmatched.length > 0)
     throw new InputError(`\`mean\` and \`covariance\` must each have one row for ${quoteNames(unmatched)}.`);
   return {
     ids,
     mean: matrixOf(mean, ['mean'], [...ids.keys()]),
-    covariance: matrixOf(
-      covariance,
-      ids,
-      ids.map((id) => rowIds.indexOf(id)),
-    ),
+    covariance: matrixOf(covariance, ids, positions),
   };
 }
 

@@ -49,3 +49,13 @@ export function portfolioMoments(
   );
   return { mean: dot(w, mean), variance: dot(w, matVec(covariance, w)) };
 }
+
+/** The position in `listed` of each of `ids`, and the ids that only one of the two has. */
+export function matchIds(ids: readonly string[], listed: readonly string[]) {
+  const [position, wanted] = [new Map(listed.map((id, i) => [id, i])), new Set(ids)];
+  return {
+    positions: ids.map((id) => position.get(id) ?? -1),
+    missing: ids.filter((id) => !position.has(id)),
+    extra: listed.filter((id) => !wanted.has(id)),
+  };
+}

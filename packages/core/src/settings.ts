@@ -1,6 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { InputError } from './errors.js';
+import type { Job } from './job.js';
 
 /** Checks the settings that a schema names, fills in their defaults, and passes over any others. */
 export function parseSettings<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
@@ -51,6 +52,9 @@ export function pickSettings<Schema extends z.ZodObject, Settings extends object
   const named = Object.entries(settings).filter(([name]) => Object.hasOwn(schema.shape, name));
   return Object.fromEntries(named) as Settings;
 }
+
+/** What a long call takes: its schema's settings, `onProgress` and `signal`. */
+export type Options<Schema extends z.ZodObject> = z.input<Schema> & Job;
 
 /** A year, month or day, for `comparePeriod`. */
 export const periodSchema = z

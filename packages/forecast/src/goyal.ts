@@ -1,7 +1,7 @@
 // The predictors of Welch and Goyal, from the columns of the tables that Amit Goyal publishes.
-import { checkFlat, comparePeriod, parseOptions } from '@factorlab/core';
+import { checkFlat, comparePeriod, parseOptions, type Options } from '@factorlab/core';
 import { tabulate, type PredictionData } from './series.js';
-import { goyalSettings, type Options } from './settings.js';
+import { goyalSettings } from './settings.js';
 
 /** Gives a column of the published table by its name, with a value for each date. */
 type Column = (name: string) => ArrayLike<number>;

@@ -1,10 +1,8 @@
 // Defaults follow "The Vice of Complexity" and the studies that it draws on where they give one. The rest, which
 // include those of the fair-value filters, are judgements.
-import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema, type Job } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, periodsPerYearSchema, seedSchema } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
-
-export type Options<Schema extends z.ZodObject> = z.input<Schema> & Job;
 
 /** The studies that use tensors always run on one core of the CPU. */
 const { engine } = engineSettings.shape;

@@ -5,23 +5,23 @@ import {
   mean,
   parseOptions,
   parseSettings,
-  type Job,
   quantile,
   sum,
   type Frequency,
+  type Job,
+  type Options,
   type Panel,
 } from '@factorlab/core';
 import { sdfDraw, type Draw } from './draw.js';
-import { DENSE, SPARSE } from './estimation/rolling.js';
 import { checkMemory, featureCount } from './estimation/walk-forward.js';
 import { worstOf, type Certificates, type Selection } from './metrics/estimator-result.js';
 import { describeHolding, meanWeights, type Holding, type StockWeights } from './metrics/holdings.js';
 import type { MeanGap } from './metrics/mean-gap.js';
-import { compare, measure, type SdfComparison, type Measures, type Scoring } from './metrics/measures.js';
+import { compare, measure, type Measures, type Scoring, type SdfComparison } from './metrics/measures.js';
 import { makeEvaluators, type Evaluators, type NamedAlpha, type References } from './metrics/references.js';
 import { Universe } from './panel/universe.js';
 import { eachDraw } from './progress.js';
-import { curveSettings, type Options } from './settings.js';
+import { curveSettings, DENSE, SPARSE } from './settings.js';
 import { averageOf } from './vectors.js';
 
 /** A measure's mean over draws, and its 10th and 90th percentiles. It shows the noise of the features alone. */

@@ -1,10 +1,10 @@
-import { parseOptions, type Panel, type SparseVector } from '@factorlab/core';
+import { parseOptions, type Options, type Panel, type SparseVector } from '@factorlab/core';
 import { featureCount, roll } from './estimation/walk-forward.js';
 import { FEATURE_PRECISION } from './features/random-features.js';
 import { outcomesOn, summarise, type EstimatorResult } from './metrics/estimator-result.js';
 import { ownPricingErrors } from './metrics/hansen-jagannathan.js';
 import { Universe } from './panel/universe.js';
-import { curveSettings, drawSettings, type Options } from './settings.js';
+import { curveSettings, drawSettings } from './settings.js';
 
 export interface Draw {
   /** Every estimator at every complexity. */

@@ -1,13 +1,13 @@
 // SDFs from a table of factor returns.
-import { frequencyOf, parseOptions, type Frequency } from '@factorlab/core';
+import { frequencyOf, parseOptions, type Frequency, type Options } from '@factorlab/core';
 import { fitUnbalanced } from './estimation/unbalanced.js';
 import { summarise, type EstimatorResult } from './metrics/estimator-result.js';
 import { pricingErrorOn } from './metrics/hansen-jagannathan.js';
-import { compare, measure, type SdfComparison, type Measures } from './metrics/measures.js';
+import { compare, measure, type Measures, type SdfComparison } from './metrics/measures.js';
 import { makeEvaluators, type NamedAlpha, type References } from './metrics/references.js';
 import { checkTable, selectColumns, TABLE_PRECISION, type FactorReturns } from './panel/factor-table.js';
 import { scoredSpan } from './panel/scored-span.js';
-import { fitSettings, type Options } from './settings.js';
+import { fitSettings } from './settings.js';
 
 export interface FittedSdf extends Measures, Omit<EstimatorResult, 'estimator'> {
   name: string;

@@ -10,7 +10,6 @@ export {
 export { sdfDraw, type Draw } from './draw.js';
 export { factorName, managedFactors } from './managed-factors.js';
 export { RandomFeatures } from './features/random-features.js';
-export { DENSE, SPARSE } from './estimation/rolling.js';
 export { fitSdf, type FittedSdf, type SdfFit } from './fit.js';
 export type { StockWeights } from './metrics/holdings.js';
 export type { SdfComparison } from './metrics/measures.js';

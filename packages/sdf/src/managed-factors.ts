@@ -1,11 +1,11 @@
-import { parseOptions, pickSettings, type Panel } from '@factorlab/core';
+import { parseOptions, pickSettings, type Options, type Panel } from '@factorlab/core';
 
 import { RandomFeatures } from './features/random-features.js';
-import { yieldProgress } from './progress.js';
 import { rankCharacteristics } from './features/ranks.js';
 import type { FactorReturns } from './panel/factor-table.js';
 import { Universe } from './panel/universe.js';
-import { factorSettings, randomFeatureSettings, type Options } from './settings.js';
+import { yieldProgress } from './progress.js';
+import { factorSettings, randomFeatureSettings } from './settings.js';
 
 /** The name of the pth managed factor, counting from 0. Zeros in front keep the names in order when sorted. */
 export const factorName = (p: number) => `f${String(p).padStart(6, '0')}`;

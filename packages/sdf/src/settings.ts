@@ -1,11 +1,15 @@
 // Defaults follow "The Virtue of Sparsity in Complexity" where it gives one. The bandwidths and a curve's ridge
 // penalties are those of Didisheim, Ke, Kelly and Malamud (NBER w33012). The rest are judgements.
-import { basisPointsSchema, periodSchema, seedSchema, type Job } from '@factorlab/core';
+import { basisPointsSchema, periodSchema, seedSchema } from '@factorlab/core';
 import { engineSettings } from '@factorlab/tensor/settings';
 import { z } from 'zod';
 
 /** A judgement: over three times the paper's largest P, of 300,000. */
 export const MAX_FEATURES = 1_000_000;
+
+/** The names of the sparse and the dense estimator. */
+export const SPARSE = 'basis-pursuit';
+export const DENSE = 'ridgeless';
 
 const penalties = z.array(z.number().positive());
 
@@ -112,6 +116,5 @@ export const weightSettings = featureSettings.omit({ to: true }).extend({
   draws,
 });
 
-export type Options<Schema extends z.ZodObject> = z.input<Schema> & Job;
 export type FitSettings = z.output<typeof fitSettings>;
 export type FeatureSettings = z.output<typeof featureSettings>;

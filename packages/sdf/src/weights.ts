@@ -1,9 +1,16 @@
-import { comparePeriod, InputError, latestSection, parseOptions, type Panel } from '@factorlab/core';
+import {
+  comparePeriod,
+  InputError,
+  latestSection,
+  parseOptions,
+  type Options,
+  type Panel,
+} from '@factorlab/core';
 import { featureCount, roll } from './estimation/walk-forward.js';
 import { meanWeights, type StockWeights } from './metrics/holdings.js';
-import { eachDraw } from './progress.js';
 import { Universe } from './panel/universe.js';
-import { weightSettings, type Options } from './settings.js';
+import { eachDraw } from './progress.js';
+import { weightSettings } from './settings.js';
 
 /**
  * The positions that basis pursuit and ridgeless take on one date, averaged over draws. They are those of

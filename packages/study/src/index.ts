@@ -11,6 +11,7 @@ export { objectiveOf, unusedByObjective, type Objective } from './backtest/objec
 export { ORDER_COLUMNS, ordersFor, type Order } from './backtest/orders.js';
 export { LATEST_FILE, backtestStudy, planBacktests } from './backtest/study.js';
 export type { BacktestStudyOptions, BacktestStudySummary } from './backtest/study.js';
+export { positionOf, trainingDates } from './panel-dates.js';
 export { loadDenoiser, slugOf } from './plugins.js';
 export * from './runs/index.js';
 export type { StrategySummary } from './scores.js';

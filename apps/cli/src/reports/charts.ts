@@ -1,6 +1,25 @@
 // Figures that several studies draw.
 import type { NamedBacktest } from '@factorlab/study';
-import { colourScale, type Figure, type Heading } from './figure.js';
+import { COLOURS, colourScale, type Figure, type Heading } from './figure.js';
+
+export type Point = { date: string; model: string; value: number };
+
+interface LineAxis {
+  title?: string;
+  format?: string;
+  /** The name of the column of lines in the figure's data. */
+  series?: string;
+  colours?: string[];
+}
+
+/** Each model's values, added up in the order given. A missing one adds nothing. */
+export function runningSum(points: readonly Point[]): Point[] {
+  const totals = new Map<string, number>();
+  return points.map(({ date, model, value }) => {
+    totals.set(model, (totals.get(model) ?? 0) + (value || 0));
+    return { date, model, value: totals.get(model)! };
+  });
+}
 
 /** Compounded returns. The first series is drawn boldest. */
 export function cumulativeFigure(heading: Heading, series: readonly NamedBacktest[]): Figure {
@@ -75,6 +94,26 @@ export function weightsFigure(heading: Heading, holdings: NamedBacktest['periods
             : { range: ['#f7fafd', '#6baed6', '#08306b'], domainMin: 0 },
           legend: { orient: 'right', format: '.1~%', title: 'Weight' },
         },
+      },
+    },
+  };
+}
+
+/** A line for each `series`, against dates or against row numbers. */
+export function linesFigure(heading: Heading, data: Point[], axis: LineAxis = {}): Figure {
+  const { title = null, format, series = 'model', colours = COLOURS } = axis;
+  const isDated = /^\d/.test(data[0].date);
+  return {
+    ...heading,
+    data: data.map(({ date, model, value }) => ({ date, [series]: model, value })),
+    spec: {
+      mark: { type: 'line', strokeWidth: 1.4 },
+      encoding: {
+        x: isDated
+          ? { field: 'date', type: 'temporal', scale: { type: 'utc' }, title: null, axis: { tickCount: 6 } }
+          : { field: 'date', type: 'ordinal', title: 'Test rows', axis: { labels: false, ticks: false } },
+        y: { field: 'value', type: 'quantitative', title, axis: { format }, scale: { zero: false } },
+        color: { field: series, sort: null, scale: { range: colours } },
       },
     },
   };

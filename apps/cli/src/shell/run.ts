@@ -97,7 +97,7 @@ export function inRunFolder(
   work: (run: Run) => Promise<Outcome | undefined>,
 ): Promise<Outcome> {
   const { shape } = call.command.settings;
-  // `model` is also a kind of forecast, and `denoiser` one of network.
+  // What a command resolves itself is no path, as when `model` is a kind of forecast.
   const inputs = [...READING, ...PATHS.filter((name) => !(name in (plan.settings ?? {})))];
   const schema = z.object(omit(shape, [...inputs, ...Object.keys(placementSettings.shape)]));
   let text = '';

@@ -79,8 +79,8 @@ export function panelFromRows(given: readonly object[], options: PanelFromRowsOp
 function withSections(
   frame: Omit<Panel, 'sections'>,
   isMember: (t: number, asset: number) => boolean,
-  valueAt: (t: number, asset: number, key: string) => number = () => NaN,
-  size: readonly string[] = [],
+  valueAt: (t: number, asset: number, key: string) => number,
+  size: readonly string[],
 ): Panel {
   const everyAsset = Int32Array.from(frame.assets.keys());
   const sections = frame.dates.map((_, t) => {
@@ -123,8 +123,17 @@ export function panelOfReturns(table: z.input<typeof returnsTable>): Panel {
   const repeated = assets.filter((id, i) => id === assets[i - 1]);
   if (repeated.length > 0) throw new InputError(`\`ids\` lists ${quoteNames(repeated)} more than once.`);
   const returns = rows.map((row) => Float64Array.from(order, (i) => row[i] ?? NaN));
-  const hasReturn = (t: number, asset: number) => !Number.isNaN(returns[t][asset]);
-  return carryOverClosures(withSections({ dates, assets, characteristics: [], returns }, hasReturn));
+  return carryOverClosures(widePanel(dates, assets, returns));
+}
+
+/** The panel of sorted, checked returns in which an asset is a member on the dates when it has one. */
+export function widePanel(dates: readonly string[], assets: string[], returns: Float64Array[]): Panel {
+  const everyone = Int32Array.from(assets.keys());
+  const sections = returns.map((row) => ({
+    members: everyone.filter((asset) => !Number.isNaN(row[asset])),
+    values: new Float32Array(),
+  }));
+  return { dates, assets, characteristics: [], sections, returns };
 }
 
 const isNumeric = (value: unknown) => typeof value === 'number' || typeof value === 'bigint';

@@ -1,4 +1,4 @@
-import { InputError, isoDate, quoteNames, sum, type CrossSection } from '@factorlab/core';
+import { InputError, isoDate, quoteNames, sum, widePanel } from '@factorlab/core';
 import { withoutEmptyRows, type Columns, type Series } from '../formats/columns.js';
 import { numbersOf, place, type Source } from '../formats/source.js';
 import { findColumn, nameKey } from '../parse/names.js';
@@ -106,14 +106,9 @@ export async function readWide(
       }),
     );
     const returns = periodRows.map(([row]) => Float64Array.from(series, (values) => values[row] ?? NaN));
-    const everyone = Int32Array.from(positions.keys());
-    const sections = returns.map((known): CrossSection => ({
-      members: everyone.filter((asset) => !Number.isNaN(known[asset])),
-      values: new Float32Array(),
-    }));
     const assets = positions.map((j) => names[j]);
     return {
-      panel: { dates: periods.days.map(isoDate), assets, characteristics: [], sections, returns },
+      panel: widePanel(periods.days.map(isoDate), assets, returns),
       periods,
       excess,
       how: {

@@ -1,5 +1,5 @@
 // Files of means and covariances. Assets are matched by id and sorted, so the order of a file never changes the answer.
-import { InputError, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
+import { InputError, matchIds, parseOptions, quantile, quoteNames, type Job } from '@factorlab/core';
 import type { z } from 'zod';
 import { numericNames, openTable, type LoadedTable } from '../formats/table.js';
 import type { UnitOptions } from '../parse/units.js';
@@ -15,13 +15,12 @@ export interface MomentOptions
 /** The position in `listed` of each of `ids`. The two must hold the same assets. */
 function match(ids: readonly string[], listed: readonly string[], file: string, part: string): number[] {
   checkOnce(file, listed);
-  const [position, wanted] = [new Map(listed.map((id, i) => [id, i])), new Set(ids)];
-  const [missing, extra] = [ids.filter((id) => !position.has(id)), listed.filter((id) => !wanted.has(id))];
+  const { positions, missing, extra } = matchIds(ids, listed);
   if (missing.length > 0)
     throw refusal(file, `has no ${part} for ${quoteNames(missing)}, which the covariance has a column for.`);
   if (extra.length > 0)
     throw refusal(file, `has a ${part} for ${quoteNames(extra)}, which the covariance has no column for.`);
-  return ids.map((id) => position.get(id) as number);
+  return positions;
 }
 
 /** A column as decimals. `power` is 2 for a covariance. Cells with a percent sign are decimals already. */

@@ -7,20 +7,21 @@ import {
   parseOptions,
   performance,
   standardDeviation,
+  type Options,
   type Performance,
   type SharpeComparison,
 } from '@factorlab/core';
+import { checkPrices, type PriceData, type Series } from '../series.js';
+import { fairValueSettings } from '../settings.js';
 import { compareAll, type LossComparison } from '../stats/diebold-mariano.js';
 import {
+  BATCH_SIZE,
   lafoLosses,
   linearDeviation,
   movingAverageDeviation,
   networkDeviation,
   reachOf,
-  BATCH_SIZE,
 } from './lafo.js';
-import { checkPrices, type PriceData, type Series } from '../series.js';
-import { fairValueSettings, type Options } from '../settings.js';
 
 /** The usual measures are after costs. */
 export interface Trading extends Performance {

@@ -1,6 +1,6 @@
-import { checkFlat, InputError, parseOptions, ridge } from '@factorlab/core';
+import { checkFlat, InputError, parseOptions, ridge, type Options } from '@factorlab/core';
 import { convolve, tabulate } from '../series.js';
-import { savitzkyGolaySettings, type Options } from '../settings.js';
+import { savitzkyGolaySettings } from '../settings.js';
 
 /** Savitzky and Golay's filter: each value of a polynomial fitted to the latest values. NaN where those run out. */
 export function savitzkyGolay(values: Float64Array, options: Options<typeof savitzkyGolaySettings> = {}) {

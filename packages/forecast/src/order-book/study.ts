@@ -1,14 +1,15 @@
 // Does the order book predict the next move of the mid price, and by more than the fee?
-import { InputError, mean, neweyWest, parseOptions, quantile, neweyWestLags } from '@factorlab/core';
 import {
-  asOf,
-  checkFeed,
-  depthImbalance,
-  flowImbalance,
-  standardisedSpread,
-  type Book,
-  type Orders,
-} from './imbalance.js';
+  InputError,
+  mean,
+  neweyWest,
+  neweyWestLags,
+  parseOptions,
+  quantile,
+  type Options,
+} from '@factorlab/core';
+import { checkColumns, tabulate, type Series } from '../series.js';
+import { bookSettings, type BookSettings } from '../settings.js';
 import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import {
   leastSquares,
@@ -18,8 +19,15 @@ import {
   sigmoid,
   type Regression,
 } from '../stats/regression.js';
-import { checkColumns, tabulate, type Series } from '../series.js';
-import { bookSettings, type BookSettings, type Options } from '../settings.js';
+import {
+  asOf,
+  checkFeed,
+  depthImbalance,
+  flowImbalance,
+  standardisedSpread,
+  type Book,
+  type Orders,
+} from './imbalance.js';
 import { savitzkyGolay } from './savitzky-golay.js';
 
 export interface BookData {

@@ -1,9 +1,9 @@
 // The benchmarks for a price forecast: the random walk, its drift, and small autoregressions of log returns.
-import { mean, parseOptions, type Job } from '@factorlab/core';
+import { mean, parseOptions, type Job, type Options } from '@factorlab/core';
+import { ascending, checkPrices, refits, scoredRows, type PriceData, type Series } from '../series.js';
+import { priceSettings } from '../settings.js';
 import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import { leastSquares, predictRow } from '../stats/regression.js';
-import { ascending, checkPrices, refits, scoredRows, type PriceData, type Series } from '../series.js';
-import { priceSettings, type Options } from '../settings.js';
 
 /** Until it has this many rows for each coefficient, a model forecasts no change. A judgement against overfitting. */
 const ROWS_PER_COEFFICIENT = 20;

@@ -1,8 +1,8 @@
 // Draws of random features. Each has its own random stream, so they can be made in any batches, anywhere.
-import { axpy, mean, parseOptions, Random, standardDeviation } from '@factorlab/core';
+import { axpy, mean, parseOptions, Random, standardDeviation, type Options } from '@factorlab/core';
+import { drawRangeSettings } from '../settings.js';
 import type { TimingProblem } from './problem.js';
 import { fitOf, scoreOf, type TimingFit, type TimingScore } from './scores.js';
-import { drawRangeSettings, type Options } from '../settings.js';
 import { isWide, pairedAngles, walkForward, type Walk } from './walk-forward.js';
 
 /** What some draws add up to. It survives JSON. */

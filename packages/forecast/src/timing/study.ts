@@ -12,11 +12,14 @@ import {
   standardDeviation,
   type Alpha,
   type Job,
+  type Options,
   type SharpeComparison,
 } from '@factorlab/core';
 import { z } from 'zod';
-import { placeboTargets, timingDraws, type DrawBatch } from './draws.js';
+import { ascending, type PredictionData } from '../series.js';
+import { marketTimingSettings, timingSettings } from '../settings.js';
 import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
+import { placeboTargets, timingDraws, type DrawBatch } from './draws.js';
 import { timingProblem, type TimingProblem } from './problem.js';
 import {
   fitOf,
@@ -28,8 +31,6 @@ import {
   type TimingFit,
   type TimingScore,
 } from './scores.js';
-import { ascending, type PredictionData } from '../series.js';
-import { marketTimingSettings, timingSettings, type Options } from '../settings.js';
 import { selectWalkForward, smallRidge } from './small-ridge.js';
 import type { Variant } from './walk-forward.js';
 

@@ -10,9 +10,10 @@ import {
   Random,
   standardError,
   transpose,
+  type Options,
 } from '@factorlab/core';
 import { tabulate } from '../series.js';
-import { limitSettings, simulationSettings, truthSettings, type Options } from '../settings.js';
+import { limitSettings, simulationSettings, truthSettings } from '../settings.js';
 import { lassoPath, ridgePath } from './estimators.js';
 
 type LimitConstants = Options<typeof limitSettings>;

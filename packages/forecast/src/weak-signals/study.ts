@@ -1,9 +1,9 @@
 // Least squares, ridge and lasso against the zero forecast, walking forward on a growing window.
 import { setImmediate } from 'node:timers/promises';
-import { dot, mean, parseOptions } from '@factorlab/core';
-import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
+import { dot, mean, parseOptions, type Options } from '@factorlab/core';
 import { completeRows, refits, scoredRows, tabulate, type PredictionData } from '../series.js';
-import { weakSignalSettings, type Options } from '../settings.js';
+import { weakSignalSettings } from '../settings.js';
+import { compareAll, squaredErrors, type LossComparison } from '../stats/diebold-mariano.js';
 import { rescale, scalingOf } from '../stats/scaling.js';
 import { lassoPath, leastSquaresPath, ridgePath, type PenaltyPath } from './estimators.js';
 

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { loadMlMatrix } from '@factorlab/core';
 
 /**
  * Principal component regression of 1 on F, with no intercept, for each number of components in `counts`.
@@ -6,8 +6,7 @@ import { createRequire } from 'node:module';
  */
 export function principalRegression(products: Float64Array, counts: readonly number[]): Float64Array[] {
   if (counts.length === 0) return [];
-  // Loaded on demand, so that commands which fit no components do not wait for it.
-  const { EVD, Matrix, solve } = createRequire(import.meta.url)('ml-matrix') as typeof import('ml-matrix');
+  const { EVD, Matrix, solve } = loadMlMatrix();
   const n = Math.sqrt(products.length);
   const gram = Matrix.from1DArray(n, n, products);
   const centred = gram.clone().center('row').center('column');

@@ -1,12 +1,11 @@
 import { choleskySolver, dot, lasso, ridge, transpose, type SparseVector } from '@factorlab/core';
-import { principalRegression } from './principal-components.js';
-import { FactorHistory } from './factor-history.js';
 import { BasisPursuit, type Certificate } from '../basis-pursuit/solver.js';
 import type { FitSettings } from '../settings.js';
+import { DENSE, SPARSE } from '../settings.js';
 import { scatter } from '../vectors.js';
+import { FactorHistory } from './factor-history.js';
+import { principalRegression } from './principal-components.js';
 
-export const SPARSE = 'basis-pursuit';
-export const DENSE = 'ridgeless';
 /** The estimators whose stock weights are worked out. They come first among a window's fits. */
 export const HELD_ESTIMATORS = [SPARSE, DENSE];
 

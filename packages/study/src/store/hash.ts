@@ -34,3 +34,11 @@ export function hashWithReferences(dataHash: string, references: (Panel | undefi
   const hashes = references.map((panel) => panel && hashPanel(panel));
   return hashes.some(Boolean) ? hashOf(dataHash, hashes) : dataHash;
 }
+
+/** The arrays and names within some data. A long feed would not fit in one string of JSON. */
+function columnsOf(data: unknown): unknown[] {
+  const isColumn = ArrayBuffer.isView(data) || (Array.isArray(data) && typeof data[0] !== 'object');
+  return isColumn || typeof data !== 'object' ? [data] : Object.values(data ?? {}).flatMap(columnsOf);
+}
+
+export const hashColumns = (data: unknown) => hashOf(...columnsOf(data));

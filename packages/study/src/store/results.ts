@@ -33,3 +33,17 @@ export function writeWeights(folder: RunFolder, strategies: { name: string; weig
   }
   return writeWeightRows(folder, rows());
 }
+
+/** A row for each date and a column for each model, which is how `forecasts` reads them. */
+export function writeColumns(
+  folder: RunFolder,
+  file: string,
+  dates: readonly string[],
+  columns: readonly { name: string; values: ArrayLike<number> }[],
+) {
+  const rows = dates.map((date, t) => [
+    date,
+    ...columns.map(({ values }) => (Number.isNaN(values[t]) ? null : values[t])),
+  ]);
+  return folder.writeCsv(file, ['date', ...columns.map(({ name }) => name)], rows);
+}

@@ -1,15 +1,7 @@
-import {
-  comparePeriod,
-  InputError,
-  knownAt,
-  latestSection,
-  mean,
-  pickSettings,
-  type Panel,
-} from '@factorlab/core';
+import { knownAt, mean, pickSettings } from '@factorlab/core';
 import { sampleDiffusion } from '@factorlab/diffusion';
 import { planSampling, resolveSampling, sampleSettings } from '@factorlab/diffusion/settings';
-import { loadDenoiser, openModel, preparePanel } from '@factorlab/study';
+import { loadDenoiser, openModel, positionOf, preparePanel } from '@factorlab/study';
 import { hashOf } from '@factorlab/study/runs';
 import { refuseUnused, unusedIf } from '@factorlab/study/settings';
 import type { z } from 'zod';
@@ -20,21 +12,6 @@ import { inRunFolder } from '../../shell/run.js';
 import type { sampleFlags } from './settings.js';
 
 const FILES = ['scenarios.csv', 'mean.csv', 'covariance.csv'];
-
-/** A day stands for the panel's date in the same month, if that is the only one, so month ends need not be exact. */
-function positionOf(panel: Panel, wanted: string | undefined): number {
-  if (wanted === undefined) return latestSection(panel);
-  const held = [...panel.dates.keys()].filter((t) => panel.sections[t].members.length > 0);
-  const within = (span: string) => held.filter((t) => comparePeriod(panel.dates[t], span) === 0);
-  const earlierThatMonth = within(wanted.slice(0, 7)).filter(
-    (t) => comparePeriod(panel.dates[t], wanted) <= 0,
-  );
-  const found = within(wanted).at(-1) ?? earlierThatMonth.at(-1);
-  if (found !== undefined) return found;
-  throw new InputError(
-    `The panel has no assets on ${wanted}. Set \`date\` to one of its dates, from ${panel.dates[held[0]]} to ${panel.dates[latestSection(panel)]}.`,
-  );
-}
 
 const rowsOf = (matrix: Float64Array, width: number) =>
   Array.from({ length: matrix.length / width }, (_, i) => matrix.subarray(i * width, (i + 1) * width));

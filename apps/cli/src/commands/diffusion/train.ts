@@ -1,4 +1,4 @@
-import { comparePeriod, latestSection, pickSettings, slicePanel, type Panel } from '@factorlab/core';
+import { pickSettings } from '@factorlab/core';
 import { factorImportance } from '@factorlab/diffusion';
 import { resolveTraining, trainSettings } from '@factorlab/diffusion/settings';
 import {
@@ -6,6 +6,7 @@ import {
   loadDenoiser,
   MODEL_FILE,
   preparePanel,
+  trainingDates,
   trainingHash,
   trainInto,
   unusedInTraining,
@@ -19,19 +20,6 @@ import { inRunFolder } from '../../shell/run.js';
 import type { trainFlags } from './settings.js';
 
 type Settings = z.output<typeof trainFlags>;
-
-/**
- * A file of next-period returns holds one return beyond its last date. By default that one is left out, so that a
- * sample on the last date is a forecast.
- */
-function trainingDates(panel: Panel, { from, to }: Settings): Panel {
-  const first = from === undefined ? 0 : panel.dates.findLastIndex((date) => comparePeriod(date, from) < 0);
-  const last =
-    to === undefined
-      ? latestSection(panel)
-      : panel.dates.findLastIndex((date) => comparePeriod(date, to) <= 0);
-  return slicePanel(panel, Math.max(0, first), last + 1);
-}
 
 export async function train(call: Call<Settings, 'panel'>): Promise<Outcome> {
   const { settings, given } = call;

@@ -2,16 +2,9 @@ import { pickSettings } from '@factorlab/core';
 import { fairValue } from '@factorlab/forecast';
 import { fairValueSettings } from '@factorlab/forecast/settings';
 import { fairRowCheck } from '@factorlab/study/forecast';
-import { writeReturns } from '@factorlab/study/runs';
+import { writeColumns, writeReturns } from '@factorlab/study/runs';
 import { tradingTable, type Summary } from '../../reports/forecast/fair-value.js';
-import {
-  lossVerdict,
-  outcome,
-  runningSums,
-  sharpeVerdict,
-  writeColumns,
-  yours,
-} from '../../reports/forecast/findings.js';
+import { lossVerdict, outcome, runningSums, sharpeVerdict, yours } from '../../reports/forecast/findings.js';
 import { fixed } from '../../reports/table.js';
 import type { Call, Outcome } from '../../shell/command.js';
 import { inRunFolder } from '../../shell/run.js';

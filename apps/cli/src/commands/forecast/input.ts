@@ -1,38 +1,15 @@
 // From files to the arrays that the studies take.
-import { inferFrequency, InputError, pickSettings, quoteNames } from '@factorlab/core';
-import { readPredictors, readPriceSeries, type GoyalTable } from '@factorlab/data';
+import { pickSettings } from '@factorlab/core';
+import { readPredictors, readPriceSeries } from '@factorlab/data';
 import { readPredictorsSettings, readPriceSeriesSettings } from '@factorlab/data/settings';
-import { goyalAnnual, goyalMonthly, type PredictionData } from '@factorlab/forecast';
-import { hashOf } from '@factorlab/study/runs';
+import { type PredictionData } from '@factorlab/forecast';
+import { fromGoyal } from '@factorlab/study/forecast';
+import { hashColumns } from '@factorlab/study/runs';
 import { refuseUnused, unusedIf } from '@factorlab/study/settings';
 import type { Call } from '../../shell/command.js';
 import type { RunPlan } from '../../shell/run.js';
 import { note } from '../../shell/terminal.js';
 import type { PredictorSettings } from './settings.js';
-
-function fromGoyal(
-  file: string,
-  { dates, column }: GoyalTable,
-  wanted: string[] | undefined,
-  lagInflation: boolean,
-) {
-  const isAnnual = inferFrequency(dates).name === 'annual';
-  const { target, predictors: all } = (isAnnual ? goyalAnnual : goyalMonthly)(dates, column, {
-    lagInflation,
-  });
-  const known = all.map(({ name }) => name);
-  const absent = wanted?.filter((name) => !known.includes(name)) ?? [];
-  if (absent.length > 0) {
-    throw new InputError(
-      `${JSON.stringify(file)} gives no predictor ${quoteNames(absent)}. Pick \`predictors\` from ${known.join(', ')}.`,
-    );
-  }
-  return {
-    target,
-    predictors: all.filter(({ name }) => wanted?.includes(name) ?? true),
-    reading: `The data are Goyal's, and the target is the market's ${isAnnual ? 'log ' : ''}excess return.`,
-  };
-}
 
 /** `reading` says in words how the file was understood, and `scale` turns a decimal return back into its units. */
 export async function loadPredictors(
@@ -75,12 +52,6 @@ export async function loadPrices(
   return data;
 }
 
-/** The arrays and names within some data. A long feed would not fit in one string of JSON. */
-function columnsOf(data: unknown): unknown[] {
-  const isColumn = ArrayBuffer.isView(data) || (Array.isArray(data) && typeof data[0] !== 'object');
-  return isColumn || typeof data !== 'object' ? [data] : Object.values(data ?? {}).flatMap(columnsOf);
-}
-
 /** These studies never take a GPU, even if `device` is auto. */
 export const onCpu = <Settings>(call: Call<Settings>) => ({
   ...call,
@@ -89,5 +60,5 @@ export const onCpu = <Settings>(call: Call<Settings>) => ({
 
 /** A run is named after the data as read. */
 export function planOf(data: unknown, files: string[] = []): RunPlan {
-  return { dataHash: hashOf(...columnsOf(data)), files: ['forecasts.csv', 'paths.json', ...files] };
+  return { dataHash: hashColumns(data), files: ['forecasts.csv', 'paths.json', ...files] };
 }

@@ -2,14 +2,8 @@ import { pickSettings } from '@factorlab/core';
 import { priceForecasts } from '@factorlab/forecast';
 import { priceSettings } from '@factorlab/forecast/settings';
 import { priceRowCheck } from '@factorlab/study/forecast';
-import {
-  errorSaved,
-  figures,
-  lossVerdict,
-  outcome,
-  writeColumns,
-  yours,
-} from '../../reports/forecast/findings.js';
+import { writeColumns } from '@factorlab/study/runs';
+import { errorSaved, figures, lossVerdict, outcome, yours } from '../../reports/forecast/findings.js';
 import { errorTable, type Summary } from '../../reports/forecast/price.js';
 import type { Call, Outcome } from '../../shell/command.js';
 import { inRunFolder } from '../../shell/run.js';

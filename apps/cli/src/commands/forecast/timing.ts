@@ -2,16 +2,9 @@ import { pickSettings } from '@factorlab/core';
 import { timingProblem, type TimingProblem, type TimingResult } from '@factorlab/forecast';
 import { timingSettings } from '@factorlab/forecast/settings';
 import { requireTimingMemory, runTiming } from '@factorlab/study/forecast';
-import { writeReturns, writeWeightRows } from '@factorlab/study/runs';
+import { writeColumns, writeReturns, writeWeightRows } from '@factorlab/study/runs';
 import { unusedIf } from '@factorlab/study/settings';
-import {
-  lossVerdict,
-  outcome,
-  runningSums,
-  sharpeVerdict,
-  writeColumns,
-  yours,
-} from '../../reports/forecast/findings.js';
+import { lossVerdict, outcome, runningSums, sharpeVerdict, yours } from '../../reports/forecast/findings.js';
 import { pooledTable, scoreTable, type TimingSummary } from '../../reports/forecast/timing.js';
 import { fixed } from '../../reports/table.js';
 import type { Call, Outcome } from '../../shell/command.js';

@@ -1,9 +1,10 @@
 import { type BookResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
+import { linesFigure, type Point } from '../charts.js';
 import type { Figure } from '../figure.js';
 import type { Page } from '../page.js';
 import { fixed, percent, withError, type TextTable } from '../table.js';
-import { comparisonTable, linesFigure, type Point } from './findings.js';
+import { comparisonTable } from './findings.js';
 
 export interface Summary extends Omit<BookResult, 'times' | 'moves' | 'models' | 'inputs'> {
   verdict: string[];
@@ -104,7 +105,7 @@ export async function report(folder: RunFolder): Promise<Page> {
               caption: 'A line rises where the model does better.',
             },
             await folder.readJson<Point[]>('paths.json'),
-            'Running sum',
+            { title: 'Running sum' },
           ),
         ],
       },

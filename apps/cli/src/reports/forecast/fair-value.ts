@@ -1,8 +1,9 @@
 import { type FairValueResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
+import { linesFigure, type Point } from '../charts.js';
 import type { Page } from '../page.js';
 import { fixed, percent, withError, type TextTable } from '../table.js';
-import { comparisonTable, figures, linesFigure, type Point } from './findings.js';
+import { comparisonTable, figures } from './findings.js';
 
 export interface Summary extends Pick<FairValueResult, 'comparisons' | 'periodsPerYear'> {
   verdict: string[];
@@ -45,14 +46,12 @@ export async function report(folder: RunFolder): Promise<Page> {
           linesFigure(
             { id: 'returns', title: 'Returns added up', caption: 'Out of sample, after costs.' },
             earned,
-            'Running sum',
-            '%',
+            { title: 'Running sum', format: '%' },
           ),
           linesFigure(
             { id: 'levels', title: 'The price and its fair values', caption: 'The first test bars.' },
             levels,
-            'Price',
-            ',~f',
+            { title: 'Price', format: ',~f' },
           ),
         ],
       },

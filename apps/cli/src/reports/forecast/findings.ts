@@ -1,9 +1,8 @@
 // What the forecasting reports share: verdicts in words, the table of tests, and figures of lines.
 import type { SharpeComparison } from '@factorlab/core';
 import type { LossComparison, Series } from '@factorlab/forecast';
-import type { RunFolder } from '@factorlab/study/runs';
 import type { Outcome } from '../../shell/command.js';
-import type { Figure, Heading } from '../figure.js';
+import { runningSum, type Point } from '../charts.js';
 import { fixed, percent, tableText, withError, type TextTable } from '../table.js';
 
 const LEVEL = 0.05;
@@ -63,32 +62,16 @@ export const outcome = (summary: { verdict: string[] }, ...tables: TextTable[]):
   text: [...summary.verdict, ...tables.map(tableText)].join('\n\n'),
 });
 
-/** A row for each date and a column for each model, which is how `forecasts` reads them. */
-export function writeColumns(
-  folder: RunFolder,
-  file: string,
-  dates: readonly string[],
-  columns: readonly Series[],
-) {
-  const rows = dates.map((date, t) => [
-    date,
-    ...columns.map(({ values }) => (Number.isNaN(values[t]) ? null : values[t])),
-  ]);
-  return folder.writeCsv(file, ['date', ...columns.map(({ name }) => name)], rows);
-}
-
-export type Point = { date: string; model: string; value: number };
 const MAX_POINTS = 600;
 
 /** Running sums of some series, thinned for drawing. */
 export function runningSums(dates: readonly string[], series: readonly Series[]): Point[] {
   const stride = Math.ceil(dates.length / MAX_POINTS);
-  return series.flatMap(({ name, values }) => {
-    let total = 0;
-    return dates
-      .map((date, t) => ({ date, model: name, value: (total += values[t] || 0) }))
-      .filter((_, t) => (dates.length - 1 - t) % stride === 0);
-  });
+  return series.flatMap(({ name, values }) =>
+    runningSum(dates.map((date, t) => ({ date, model: name, value: values[t] }))).filter(
+      (_, t) => (dates.length - 1 - t) % stride === 0,
+    ),
+  );
 }
 
 /** How much less squared error each model has made than the small one, so far. */
@@ -103,23 +86,4 @@ export function errorSaved(
     values: actual.map((value, t) => (value - small[t]) ** 2 - (value - values[t]) ** 2),
   });
   return runningSums(dates, models.map(saved));
-}
-
-export function linesFigure(heading: Heading, data: Point[], title: string, format?: string): Figure {
-  const isDated = /^\d/.test(data[0].date);
-  return {
-    ...heading,
-    data,
-    spec: {
-      mark: { type: 'line', strokeWidth: 1.6 },
-      encoding: {
-        x: isDated
-          ? { field: 'date', type: 'temporal', scale: { type: 'utc' }, title: null, axis: { tickCount: 6 } }
-          : { field: 'date', type: 'ordinal', title: 'Test rows', axis: { labels: false, ticks: false } },
-        y: { field: 'value', type: 'quantitative', title, axis: { format }, scale: { zero: false } },
-        color: { field: 'model', sort: null },
-      },
-      width: 470,
-    },
-  };
 }

@@ -1,8 +1,9 @@
 import { type PriceResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
+import { linesFigure, type Point } from '../charts.js';
 import type { Page } from '../page.js';
 import { percent, type TextTable } from '../table.js';
-import { figures, linesFigure, pText, type Point } from './findings.js';
+import { figures, pText } from './findings.js';
 
 export interface Summary extends Pick<PriceResult, 'comparisons' | 'againstAutoregression'> {
   verdict: string[];
@@ -35,7 +36,12 @@ export async function report(folder: RunFolder): Promise<Page> {
           'Each price is forecast one row ahead. The autoregressions are of log returns, on an expanding window, and forecast no change until they have 20 rows for each coefficient. Each p is from a Diebold-Mariano test against the random walk on the same rows.',
         ],
         tables: [errorTable(summary)],
-        figures: [linesFigure(heading, await folder.readJson<Point[]>('paths.json'), 'Running sum', '~s')],
+        figures: [
+          linesFigure(heading, await folder.readJson<Point[]>('paths.json'), {
+            title: 'Running sum',
+            format: '~s',
+          }),
+        ],
       },
     ],
   };

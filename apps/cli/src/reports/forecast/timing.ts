@@ -1,9 +1,10 @@
 import type { TimingProblem, TimingResult } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
+import { linesFigure, type Point } from '../charts.js';
 import type { Figure, Heading } from '../figure.js';
 import type { Page } from '../page.js';
 import { fixed, percent, withError, type TextTable } from '../table.js';
-import { comparisonTable, figures, linesFigure, pText, type Point } from './findings.js';
+import { comparisonTable, figures, pText } from './findings.js';
 
 type Setting = 'model' | 'features' | 'window' | 'expanding' | 'shrinkage' | 'intercept' | 'draws' | 'cost';
 type Strategy = TimingResult['strategies'][number];
@@ -175,7 +176,7 @@ export async function report(folder: RunFolder): Promise<Page> {
       caption: 'Before costs, each over its own standard deviation.',
     },
     await folder.readJson<Point[]>('paths.json'),
-    'Standard deviations',
+    { title: 'Standard deviations' },
   );
   const costs =
     summary.strategies[0].netSharpe === null

@@ -1,9 +1,10 @@
 import { type LossComparison, type WeakSimulation } from '@factorlab/forecast';
 import type { RunFolder } from '@factorlab/study/runs';
+import { linesFigure, type Point } from '../charts.js';
 import type { Figure, Heading } from '../figure.js';
 import type { Page } from '../page.js';
 import { percent, withError, type TextTable } from '../table.js';
-import { comparisonTable, linesFigure, pText, type Point } from './findings.js';
+import { comparisonTable, pText } from './findings.js';
 
 export interface Summary {
   verdict: string[];
@@ -86,7 +87,7 @@ export async function report(folder: RunFolder): Promise<Page> {
               caption: 'A line rises where the model does better.',
             },
             await folder.readJson<Point[]>('paths.json'),
-            'Running sum',
+            { title: 'Running sum' },
           ),
         ],
       },

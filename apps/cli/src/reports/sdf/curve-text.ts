@@ -1,7 +1,8 @@
+import { DENSE, SPARSE } from '@factorlab/sdf/settings';
 import type { CurveSummary } from '@factorlab/study/sdf';
 import { describeData } from '../data.js';
 import { fixed, withError, type TextTable } from '../table.js';
-import { count, DENSE, interval, missingNote, SPARSE, verdict } from './text.js';
+import { count, interval, missingNote, verdict } from './text.js';
 
 /** Basis pursuit, ridgeless and their comparison, at each complexity. */
 export function byComplexity({ strategies, comparisons }: CurveSummary) {

@@ -1,5 +1,6 @@
 // Figures are numbered as in "The Virtue of Sparsity in Complexity".
 import type { DrawMeasure } from '@factorlab/sdf';
+import { DENSE, SPARSE } from '@factorlab/sdf/settings';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { CurveSummary } from '@factorlab/study/sdf';
 import type { Page } from '../page.js';
@@ -9,11 +10,9 @@ import { bandFigure, bothOf, differenceFigure, returnFigures, tailFigure } from 
 import {
   alphaSections,
   certified,
-  DENSE,
   DOMINANCE_NOTE,
   dominanceTable,
   sdfTable,
-  SPARSE,
   UNSCALED,
   utilityNote,
 } from './text.js';

@@ -1,11 +1,11 @@
 import { readTable } from '@factorlab/data';
 import type { DrawMeasure } from '@factorlab/sdf';
+import { DENSE, SPARSE } from '@factorlab/sdf/settings';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { CurveSummary } from '@factorlab/study/sdf';
-import { COLOURS, type Figure } from '../figure.js';
-import { DENSE, SPARSE } from './text.js';
+import { linesFigure, runningSum, type Point } from '../charts.js';
+import { COLOURS, type Figure, type Heading } from '../figure.js';
 
-type Heading = Pick<Figure, 'id' | 'title' | 'caption'>;
 type Strategies = CurveSummary['strategies'];
 
 /** Green for sparse and blue for dense, as in the paper. */
@@ -159,51 +159,28 @@ export function differenceFigure(heading: Heading, { strategies, comparisons }: 
   };
 }
 
-export interface DatedValue {
-  date: string;
-  series: string;
-  value: number;
-}
-
 /** The rows of one of the run's files, for the named strategies. */
 export async function readSeries(
   folder: RunFolder,
   file: string,
   column: string,
   names: string[],
-): Promise<DatedValue[]> {
+): Promise<Point[]> {
   const table = await readTable(folder.file(file));
   const [dates, series, values] = [table.text('date'), table.text('strategy'), table.numbers(column)];
   return dates
-    .map((date, i) => ({ date, series: series[i], value: values[i] }))
-    .filter((row) => names.includes(row.series));
+    .map((date, i) => ({ date, model: series[i], value: values[i] }))
+    .filter((row) => names.includes(row.model));
 }
 
-export function timeFigure(heading: Heading, rows: DatedValue[]): Figure {
-  return {
-    ...heading,
-    data: rows.map((row) => ({ ...row })),
-    spec: {
-      mark: { type: 'line', strokeWidth: 1.2 },
-      encoding: {
-        x: { field: 'date', type: 'temporal', scale: { type: 'utc' }, title: null, axis: { tickCount: 6 } },
-        y: { field: 'value', type: 'quantitative', title: null },
-        color: colours([...new Set(rows.map(({ series }) => series))]),
-      },
-    },
-  };
-}
+export const timeFigure = (heading: Heading, rows: Point[]) =>
+  linesFigure(heading, rows, { series: 'series', colours: PALETTE });
 
 /** Realised returns, date by date and added up. They are not compounded, since they can be below -100%. */
 export async function returnFigures(folder: RunFolder, names: string[], title: string): Promise<Figure[]> {
   const rows = await readSeries(folder, 'returns.csv', 'return', names);
-  const totals = new Map<string, number>();
-  const running = rows.map((row) => {
-    totals.set(row.series, (totals.get(row.series) ?? 0) + row.value);
-    return { ...row, value: totals.get(row.series)! };
-  });
   return [
     timeFigure({ id: 'returns', title }, rows),
-    timeFigure({ id: 'running-sum', title: 'Running sum of returns' }, running),
+    timeFigure({ id: 'running-sum', title: 'Running sum of returns' }, runningSum(rows)),
   ];
 }

@@ -1,17 +1,10 @@
+import { DENSE, SPARSE } from '@factorlab/sdf/settings';
 import type { RunFolder } from '@factorlab/study/runs';
 import type { Page } from '../page.js';
 import { fixed, percent, type TextTable } from '../table.js';
 import { readSeries, returnFigures, timeFigure } from './figures.js';
 import { fitFindings, fitTable, type FitSummary } from './fit-text.js';
-import {
-  alphaSections,
-  DENSE,
-  DOMINANCE_NOTE,
-  dominanceTable,
-  SPARSE,
-  UNSCALED,
-  utilityNote,
-} from './text.js';
+import { alphaSections, DOMINANCE_NOTE, dominanceTable, UNSCALED, utilityNote } from './text.js';
 
 type Strategy = FitSummary['strategies'][number];
 type Column = [title: string, cell: (strategy: Strategy) => string];

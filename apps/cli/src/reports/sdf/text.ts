@@ -1,8 +1,6 @@
 // Sentences and tables that both SDF reports use.
-import type { SdfComparison, FittedSdf } from '@factorlab/sdf';
+import type { FittedSdf, SdfComparison } from '@factorlab/sdf';
 import { fixed, percent, strategyTable, withError, withoutColumn, type TextTable } from '../table.js';
-
-export const [SPARSE, DENSE] = ['basis-pursuit', 'ridgeless'];
 
 export const count = (value: number) => Math.round(value).toLocaleString('en-GB');
 export const interval = (ends: [number, number] | null) =>

@@ -3,7 +3,7 @@ import { requireMemory } from '@factorlab/core/node';
 import { isMissing, mostlyText, parseNumber, parsePlain } from '../../parse/numbers.js';
 import type { Columns, ColumnRequest } from '../columns.js';
 import { place, MEMORY_REMEDY, type OpenOptions, type Source } from '../source.js';
-import { cellText, recordReader, type Row } from './records.js';
+import { cellText, countLines, recordReader, type Row } from './records.js';
 import { findLayout, isNote, SAMPLE_ROWS, type Layout } from './sniff.js';
 import { readLines, type Text } from './stream.js';
 
@@ -15,7 +15,7 @@ export async function openDelimited(text: Text, options: OpenOptions): Promise<S
   let [head, lineCount] = ['', 0];
   for await (const lines of readLines(text, { signal: options.signal })) {
     head += lines;
-    lineCount += lines.split('\n').length - 1;
+    lineCount += countLines(lines);
     if (lineCount >= SAMPLE_ROWS && !options.table) break;
   }
   if (head.includes('\0')) throw notUtf8(file);

@@ -18,6 +18,12 @@ function parser(delimiter: string, quote: string, width: number, trim = false): 
   return initParser({ ...schema, cols: Array<SchemaColumn>(width) });
 }
 
+export function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
 /** The fast way, for lines that have no quotes and `width` cells each. Undefined for any others. */
 function splitRegular(text: string, delimiter: string, width: number): string[][] | undefined {
   if (text.includes('"')) return undefined;
@@ -25,8 +31,7 @@ function splitRegular(text: string, delimiter: string, width: number): string[][
   parser(delimiter, '', width).chunk<string[]>(text, undefined, (cells) => void rows.push(cells));
   // A short row takes cells from the next line, and a long one leaves delimiters in its last cell.
   const isRegular =
-    rows.length === text.split('\n').length - 1 &&
-    !rows.some((cells) => cells[width - 1].includes(delimiter));
+    rows.length === countLines(text) && !rows.some((cells) => cells[width - 1].includes(delimiter));
   return isRegular ? rows : undefined;
 }
 
