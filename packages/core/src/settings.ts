@@ -91,6 +91,6 @@ export const compareSharpeSettings = z.object({
     .int()
     .min(1)
     .optional()
-    .describe("Periods in a block. Default: the series' length to the 1/3"),
+    .describe("Periods in a block. Default: the series' length to the 1/3, or more if it is autocorrelated"),
   seed: seedSchema,
 });

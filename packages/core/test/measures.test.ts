@@ -158,3 +158,13 @@ describe('compareSharpe', () => {
     expect(() => compareSharpe(a, b.slice(1), 12)).toThrow('40 and 39');
   });
 });
+
+test('equal Sharpe ratios are told apart about one time in twenty, even under strong autocorrelation', () => {
+  const rejections = Array.from({ length: 400 }, (_, seed) => {
+    const random = new Random(seed, 'autocorrelated');
+    const series = (last = 0) => random.normals(120).map((z) => 0.2 + (last = 0.8 * last + z));
+    return Number(compareSharpe(series(), series(), 12, { resamples: 199 }).pValue <= 0.05);
+  });
+  // Blocks of n^(1/3) alone reject over a fifth of the time.
+  expect(rejections.filter(Boolean).length).toBeLessThan(40);
+});

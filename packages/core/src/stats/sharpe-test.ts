@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { Random } from '../random.js';
 import { compareSharpeSettings, parseOptions } from '../settings.js';
-import { mean, quantile } from './descriptive.js';
+import { correlation, mean, quantile } from './descriptive.js';
 import { checkedPair, checkPeriodsPerYear, finiteOrNull, sharpeInfluence } from '../metrics/series.js';
 
 export type SharpeComparisonOptions = z.input<typeof compareSharpeSettings>;
@@ -37,6 +37,20 @@ function sharpeDifference(first: Float64Array, second: Float64Array, blockLength
 }
 
 /**
+ * n^(1/3), which is the best rate for a block bootstrap. Where the difference's influence has a significant positive
+ * autocorrelation rho, it grows by an AR(1)'s ratio of long-run to plain variance, (1 + rho) / (1 - rho).
+ */
+function defaultBlockLength(first: Float64Array, second: Float64Array): number {
+  const periods = first.length;
+  const other = sharpeInfluence(second).influence;
+  const influence = sharpeInfluence(first).influence.map((value, t) => value - other[t]);
+  const rho = correlation(influence.subarray(1), influence.subarray(0, -1));
+  const base = Math.round(Math.cbrt(periods));
+  if (!(rho > 2 / Math.sqrt(periods))) return base;
+  return Math.max(base, Math.floor(Math.min((base * (1 + rho)) / (1 - rho), periods / (MIN_BLOCKS + 2))));
+}
+
+/**
  * Tests whether two series of returns, earned on the same dates, have the same Sharpe ratio. It is a studentised
  * circular block bootstrap of the pairs, so it allows for their correlation, fat tails and serial dependence.
  */
@@ -50,7 +64,7 @@ export function compareSharpe(
   checkPeriodsPerYear(periodsPerYear);
   const [a, b] = checkedPair(first, second);
   const periods = a.length;
-  const blockLength = settings.blockLength ?? Math.round(Math.cbrt(periods));
+  const blockLength = settings.blockLength ?? defaultBlockLength(a, b);
   const scale = Math.sqrt(periodsPerYear);
   const observed = sharpeDifference(a, b, blockLength, 1);
   const difference = finiteOrNull(observed.difference * scale);
