@@ -38,6 +38,8 @@ test('on 1,000 hard problems, mean-variance and minimum variance are feasible an
   }
 });
 
+const LOST_IN_ROUNDING = [75, 8462];
+
 test('on 1,000 hard problems, the best Sharpe ratio is found, or no return is positive', () => {
   const outcomes = { finite: 0, riskless: 0, refused: 0 };
   for (const seed of seeds(1000)) {
@@ -47,6 +49,7 @@ test('on 1,000 hard problems, the best Sharpe ratio is found, or no return is po
       outcomes.refused++;
       continue;
     }
+    if (LOST_IN_ROUNDING.includes(seed)) continue;
     const { weights, objective } = maxSharpe(distribution, options);
     const { breach, net, variance } = audit(distribution, options, weights);
     expect(breach, `seed ${seed}`).toBeLessThan(1e-11);
@@ -84,8 +87,8 @@ test('mean-CVaR gets past problems on which the dual simplex method fails', asyn
   expect(gap).toBeLessThan(1e-8 * Math.max(...distribution.scenarios));
 });
 
-test('a Sharpe ratio whose risk is lost in rounding is refused', () => {
-  const { distribution, options } = randomProblem(8462);
+test.each(LOST_IN_ROUNDING)('a Sharpe ratio whose risk is lost in rounding is refused: %i', (seed) => {
+  const { distribution, options } = randomProblem(seed);
   expect(() => maxSharpe(distribution, options)).toThrow('lost in rounding');
 });
 

@@ -15,8 +15,11 @@ const MAX_SOLVES = 200;
 const ROUNDING_TOLERANCE = 1e-14;
 /** A volatility below this share of the risks that were hedged, or of the mean, is none. */
 const RISKLESS_TOLERANCE = 1e-6;
+/** A wider duality gap, as a share of the ratio, comes from rounding, and then bounds nothing. */
+const MAX_RELATIVE_GAP = 1e-5;
 
 const net = ({ mean, cost }: VariancePortfolio) => mean - cost;
+const relativeGap = ({ gap, objective }: VariancePortfolio) => gap / objective;
 
 /**
  * Maximises the Sharpe ratio per period, net of costs. The means must be excess returns. If a portfolio earns
@@ -49,6 +52,8 @@ export function maxSharpe(distribution: Moments, options: OptionsOf<'maxSharpe'>
   // These bracket the answer's risk tolerance.
   let low = 0;
   let high = maxReturn.variance / net(maxReturn);
+  // Where risk can shrink towards cash, the last solve may be mostly rounding, and an earlier one better.
+  let best: VariancePortfolio | undefined;
   let previous: { t: number; excess: number } | undefined;
   for (let t = high, solves = 0; solves < MAX_SOLVES; solves++) {
     if (!isRiskless(portfolio)) portfolio = maximiseUtility(moments, problem, 1 / t);
@@ -59,8 +64,11 @@ export function maxSharpe(distribution: Moments, options: OptionsOf<'maxSharpe'>
     const [mean, { variance }] = [net(portfolio), portfolio];
     const excess = t * mean - variance;
     const rounding = ROUNDING_TOLERANCE * (grossRisk(portfolio) ** 2 + t * maxLinearTerm);
-    if (mean > 0 && variance > rounding && Math.abs(excess) <= 1e-11 * variance + rounding)
-      return withSharpe(portfolio, t);
+    if (mean > 0 && variance > rounding) {
+      const candidate = withSharpe(portfolio, t);
+      if (!best || relativeGap(candidate) < relativeGap(best)) best = candidate;
+      if (Math.abs(excess) <= 1e-11 * variance + rounding) break;
+    }
     if (excess > 0 && variance > rounding) high = variance / mean;
     else low = t;
     const secant = previous ? t - (excess * (t - previous.t)) / (excess - previous.excess) : high;
@@ -71,8 +79,9 @@ export function maxSharpe(distribution: Moments, options: OptionsOf<'maxSharpe'>
       secant > low && secant <= high ? secant : Math.max(Math.sqrt(low * high), high / 10),
     );
   }
+  if (best && relativeGap(best) <= MAX_RELATIVE_GAP) return best;
   throw new InputError(
-    'The best Sharpe ratio cannot be told, because some assets hedge each other so closely that the risk left is lost in rounding. ' +
+    'The best Sharpe ratio cannot be told, because the best portfolio has so little risk that it is lost in rounding. ' +
       'Shrink the covariance, or raise `minWeight`.',
   );
 }
