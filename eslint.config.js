@@ -40,7 +40,7 @@ export default defineConfig(
     rules: {
       '@nx/enforce-module-boundaries': [
         'error',
-        { depConstraints, checkDynamicDependenciesExceptions: ['@factorlab/*'] },
+        { depConstraints, allow: ['#platform'], checkDynamicDependenciesExceptions: ['@factorlab/*'] },
       ],
     },
   },

@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
 import { memberIds } from '@factorlab/core';
 import { simulateMarket } from '@factorlab/data';
 import { backtest, baselines, ledoitWolf, recentReturns, summarise } from '@factorlab/portfolio';
@@ -57,7 +58,7 @@ test("the README's example runs, in under 40 lines", () => {
     cwd,
     encoding: 'utf8',
   });
-  expect(printed).toMatch(/mlp-k1.*\d.*mlp-k3.*\d.*first-five.*\d.*\n[13]\n$/s);
+  expect(stripVTControlCharacters(printed)).toMatch(/mlp-k1.*\d.*mlp-k3.*\d.*first-five.*\d.*\n[13]\n$/s);
   expect(readdirSync(cwd)).toEqual(before);
 });
 

@@ -57,7 +57,7 @@ export function changedSettings(run: Identity, earlier: RunRecord): string[] {
 }
 
 /** Results are never overwritten, unless by the run that made them or by one that extends its grid. */
-export async function checkFolder(folder: RunFolder, run: Identity, earlier?: RunRecord): Promise<void> {
+export function checkFolder(folder: RunFolder, run: Identity, earlier?: RunRecord): void {
   const { command, dataHash, files, grid = [] } = run;
   const settings = run.settings as Record<string, unknown>;
   const changed = (earlier ? changedSettings(run, earlier) : []).filter(

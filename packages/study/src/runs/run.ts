@@ -61,7 +61,7 @@ async function findDevice(placement: Placement, { onNote }: Reporting): Promise<
 async function workInFolder<Summary extends object>(study: Study<Summary>, run: Run, options: RunOptions) {
   const { folder, executor, device } = run;
   const earlier = folder.has('run.json') ? await folder.record() : undefined;
-  await checkFolder(folder, study, earlier);
+  checkFolder(folder, study, earlier);
   await clearFolder(folder, executor);
   const { command, dataHash, files, unused } = study;
   await folder.writeJson('run.json', {
