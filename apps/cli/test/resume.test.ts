@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Random } from '@factorlab/core';
 import { loadModel } from '@factorlab/diffusion';
@@ -220,4 +220,22 @@ describe('a stored run of version 1', () => {
     expect(message).toContain(`"stored/${name}"`);
     expect(message).toMatch(remedy);
   });
+});
+
+test('a folder whose cells were keyed by their place in the grid is taken over, with none computed again', () => {
+  cpSync(path('whole-ablate'), path('earlier'), { recursive: true });
+  const { unused, settings, ...record } = JSON.parse(read('earlier/run.json'));
+  expect(unused).toContain('patience');
+  writeFileSync(
+    path('earlier/run.json'),
+    JSON.stringify({ ...record, settings: { ...settings, patience: 500, solver: undefined } }),
+  );
+  for (const name of readdirSync(path('earlier/cells')))
+    renameSync(
+      path('earlier/cells', name),
+      path('earlier/cells', name.replace(/\w+\.json$/, '0123456789ab.json')),
+    );
+  rmSync(path('earlier/models'), { recursive: true });
+  expect(json(command('ablate', 'earlier'))).toEqual(JSON.parse(read('whole-ablate/summary.json')));
+  expect(readdirSync(path('earlier'))).not.toContain('models');
 });
