@@ -4,7 +4,7 @@
 set -euo pipefail
 out=$(realpath -m "${1:-factorlab-bundle.tar.xz}")
 cd "$(dirname "$0")/.."
-npx tsc -b tools
+npm run --silent build
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

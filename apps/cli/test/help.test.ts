@@ -39,7 +39,7 @@ test('help and the optimiser load no library that they do not use', () => {
   expect(librariesOf('--help')).toEqual(['commander']);
   writeFileSync(path('scenarios.csv'), 'A,B\n0.01,0.02\n0.03,-0.01\n0,0.01\n');
   const loaded = librariesOf('portfolio optimize --scenarios scenarios.csv');
-  expect(['@exodus', 'commander', 'encoding-sniffer', 'fastest-levenshtein', 'udsv', 'zod']).toEqual(
+  expect(['@exodus', 'commander', 'fastest-levenshtein', 'udsv', 'zod']).toEqual(
     expect.arrayContaining(loaded),
   );
 });

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { InputError, type Job } from '@factorlab/core';
-import { DecodeStream } from 'encoding-sniffer';
 import { damaged, place, type Source } from '../source.js';
 import { refuseUnsupported } from '../unsupported.js';
 
@@ -33,19 +33,22 @@ export function textFile(file: string, size: number, gzip: boolean): Text {
   return { file, format: 'csv', bytes };
 }
 
+async function* decode(text: Text, onProgress: Job['onProgress']): AsyncGenerator<string> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const [piece, done] of text.bytes()) {
+    if (!decoder) refuseUnsupported(text.file, piece);
+    decoder ??= new TextDecoder(getBOMEncoding(piece) ?? 'utf-8');
+    for (let at = 0; at < piece.length; at += BATCH_BYTES)
+      yield decoder.decode(piece.subarray(at, at + BATCH_BYTES), { stream: true });
+    onProgress?.({ stage: 'reading', done, total: 1 });
+  }
+  yield decoder?.decode() ?? '';
+}
+
 /** The text in batches of whole lines, each of which ends in a line feed. */
 export async function* readLines(text: Text, { signal, onProgress }: Job): AsyncGenerator<string> {
-  let [isFirst, pending] = [true, ''];
-  async function* bytes() {
-    for await (const [piece, done] of text.bytes()) {
-      if (isFirst) refuseUnsupported(text.file, piece);
-      isFirst = false;
-      for (let at = 0; at < piece.length; at += BATCH_BYTES) yield piece.subarray(at, at + BATCH_BYTES);
-      onProgress?.({ stage: 'reading', done, total: 1 });
-    }
-  }
-  const decoder = new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 });
-  for await (const piece of pipeline(bytes, decoder, () => undefined) as AsyncIterable<string>) {
+  let pending = '';
+  for await (const piece of decode(text, onProgress)) {
     signal?.throwIfAborted();
     pending += piece;
     if (pending.length > MAX_LINE_LENGTH)
