@@ -58,8 +58,12 @@ beforeAll(() => {
   );
   writeFileSync(
     path('net.mjs'),
-    `import { transformer } from '${new URL('../../../packages/diffusion/dist/index.js', import.meta.url)}';
-    export default { ...transformer, name: 'my net' };`,
+    `export default ({ tf }) => ({
+      name: 'my net',
+      parameters: ({ factors }) => ({ slopes: { shape: [factors, 1], group: 'characteristics' }, scale: { shape: [1] } }),
+      forward: ({ slopes, scale }, { noisy, characteristics }) =>
+        tf.add(tf.mul(noisy, scale), tf.reshape(tf.matMul(characteristics, slopes), noisy.shape)),
+    });`,
   );
   mkdirSync(path('elsewhere'));
 });

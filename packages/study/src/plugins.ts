@@ -17,7 +17,7 @@ export interface PluginKinds {
   denoiser: Denoiser;
 }
 
-/** The method that marks each kind. A module may export that function alone. */
+/** The method that marks each kind. A strategy's or an estimator's module may export that function alone. */
 const METHODS = { strategy: 'weights', estimator: 'estimate', denoiser: 'forward' };
 
 export interface Plugin<Kind extends keyof PluginKinds> {
@@ -44,7 +44,10 @@ async function importDefault(kind: string, path: string): Promise<{ exported: un
       cause,
     });
   })) as { default?: unknown };
-  return { exported: module.default, source };
+  // A module beside a globally installed command cannot import the tensor package, so it may ask to be given it.
+  const isFactory = kind === 'denoiser' && typeof module.default === 'function';
+  const make = module.default as (tensor: unknown) => unknown;
+  return { exported: isFactory ? await make(await import('@factorlab/tensor')) : module.default, source };
 }
 
 export async function loadPlugin<Kind extends keyof PluginKinds>(
@@ -77,7 +80,7 @@ export async function loadPlugin<Kind extends keyof PluginKinds>(
 export const recordOf = ({ path, name }: { path?: string; name: string }) => path ?? { name };
 
 /** A user's name, as a part of a file's. */
-export const slugOf = (name: string) => name.replace(/[^\w.]+/g, '-').slice(0, 80);
+export const slugOf = (name: string) => [...name.replace(/[^\p{L}\p{N}._]+/gu, '-')].slice(0, 40).join('');
 
 /** The user's own denoiser, or nothing if the option names a built-in one. */
 export async function loadDenoiser(given?: string | Denoiser): Promise<Plugin<'denoiser'> | undefined> {

@@ -4,7 +4,7 @@ import type { TopLevelSpec } from 'vega-lite';
 type WithoutData<Spec> = Spec extends unknown ? Omit<Spec, 'data'> : never;
 
 export interface Figure {
-  /** The name of its files under `figures/`. Never made from a user's text. */
+  /** The name of its files under `figures/`. A user's text enters it only through `slugOf`. */
   id: string;
   title: string;
   caption?: string;
