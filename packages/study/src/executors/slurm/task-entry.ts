@@ -10,11 +10,13 @@ import { dataFile, readSubmission } from './submission.js';
 
 const log = (line: string) => process.stderr.write(`${line}\n`);
 
-let loggedTenths = 0;
+const MS_BETWEEN_LINES = 15_000;
+let loggedAt = Date.now();
+
 function onProgress({ stage, done, total }: Progress): void {
-  const tenths = Math.floor((10 * done) / total);
-  if (tenths > loggedTenths) log(`${10 * tenths}% ${stage}`);
-  loggedTenths = tenths;
+  if (Date.now() - loggedAt < MS_BETWEEN_LINES) return;
+  loggedAt = Date.now();
+  log(`${Math.floor((100 * done) / total)}% ${stage}`);
 }
 
 const [path, number, index] = process.argv.slice(2);
