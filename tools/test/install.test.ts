@@ -101,12 +101,17 @@ describe.concurrent('installing', { timeout: 600_000 }, () => {
     expectDemo(root, join(scratch, 'checkout-demo'), 'npx', 'factorlab'));
 
   test.for(Object.keys(LIBRARIES))('%s needs only its own siblings', async (name) => {
-    const folder = await project(name, ...(await Promise.all([name, ...LIBRARIES[name]].map(tarballOf))));
+    const tarballs = await Promise.all([name, ...LIBRARIES[name]].map(tarballOf));
+    // Only `@factorlab/core/arrow` needs this optional peer.
+    const peers =
+      name === 'core' ? [`apache-arrow@${readJson(root, 'package.json').dependencies['apache-arrow']}`] : [];
+    const folder = await project(name, ...tarballs, ...peers);
     const installed = join(folder, 'node_modules/@factorlab', name);
     expectNoScripts(folder);
     expect(readFileSync(join(installed, 'LICENSE'), 'utf8')).toBe(
       readFileSync(join(root, 'LICENSE'), 'utf8'),
     );
+    if (name === 'portfolio') expect(existsSync(join(folder, 'node_modules/apache-arrow'))).toBe(false);
     if (name === 'tensor') await expectWholeRuntime(installed);
     if (name === 'core' || name === 'portfolio')
       expect(filesIn(folder).filter((file) => /\.(node|so[.\d]*|dylib|dll)$/.test(file))).toEqual([]);

@@ -3,7 +3,8 @@
 // Each window divides each feature by its own standard deviation, so windows share no inner products. They do share
 // the terms: rows a and b meet in window t as the sum over features p of (S[a, p] S[b, p]) / variance[t, p]. So each
 // pair of rows is multiplied once, and one matrix product with the precisions gives its entry in every window.
-import { compile, tf, type EngineOptions } from '@factorlab/tensor';
+import { compile, tf } from '@factorlab/tensor';
+import type { EngineOptions } from '@factorlab/tensor/settings';
 
 import { kernelSmoother, type RidgeSmoother } from './ridge-smoother.js';
 
