@@ -2,7 +2,7 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 /** The slowest suites, which `npm run check` leaves to `npm test`. */
 const SLOW = [
-  'apps/cli/test/{browser,faults,files,forecast-published,repeat,resume,slurm}.test.ts',
+  'apps/cli/test/{ablate,browser,doctor,faults,files,forecast-published,memory,repeat,resume,slurm}.test.ts',
   'packages/diffusion/test/{parity,recovery}.test.ts',
 ];
 
