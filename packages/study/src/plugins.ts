@@ -80,7 +80,8 @@ export async function loadPlugin<Kind extends keyof PluginKinds>(
 export const recordOf = ({ path, name }: { path?: string; name: string }) => path ?? { name };
 
 /** A user's name, as a part of a file's. */
-export const slugOf = (name: string) => [...name.replace(/[^\p{L}\p{N}._]+/gu, '-')].slice(0, 40).join('');
+export const slugOf = (name: string) =>
+  [...(name.match(/[\p{L}\p{N}._]+/gu)?.join('-') ?? 'strategy')].slice(0, 40).join('');
 
 /** The user's own denoiser, or nothing if the option names a built-in one. */
 export async function loadDenoiser(given?: string | Denoiser): Promise<Plugin<'denoiser'> | undefined> {
