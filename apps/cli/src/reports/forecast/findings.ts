@@ -16,7 +16,7 @@ function standing(gain: number, pValue: number | null, model: string, small: str
   if (pValue !== null && pValue < LEVEL)
     return `${model} ${gain > 0 ? 'beat' : 'lost to'} ${small} out of sample`;
   if (gain > 0) return `${model} was ahead of ${small} out of sample, but by no more than chance can explain`;
-  return `${model} did not beat ${small} out of sample, though the difference is within chance`;
+  return `${model} did not beat ${small} out of sample, though chance could explain that`;
 }
 
 /** Whether a model's loss was below the small model's, and how surely. */
