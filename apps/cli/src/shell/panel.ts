@@ -2,20 +2,17 @@ import { InputError, periodSchema, pickSettings } from '@factorlab/core';
 import { readPanel, type ReadOptions } from '@factorlab/data';
 import { readSettings } from '@factorlab/data/settings';
 import type { DiffusionModel } from '@factorlab/diffusion';
-import { refuseUnused, unusedIf } from '@factorlab/study/settings';
+import { unusedIf } from '@factorlab/study/settings';
 import type { Call } from './command.js';
 import { withProgress } from './terminal.js';
+import { refuseUnusedFlags } from './unused.js';
 
 /** Reads a panel with the call's settings and any `overrides`, with a bar unless it is over in a moment. */
 export async function readPanelOf(call: Call<ReadOptions>, file: string, overrides: ReadOptions = {}) {
   const options = { ...pickSettings(readSettings, call.settings), ...overrides };
   const panel = await withProgress((onProgress) => readPanel(file, { ...options, onProgress }), 2);
   const isUnscreened = Boolean(options.dropNano) && !('size_grp' in panel.source.dropped);
-  refuseUnused(
-    call.command.settings,
-    call.typed,
-    unusedIf(isUnscreened, ['dropNano'], 'on a file with no column "size_grp"'),
-  );
+  refuseUnusedFlags(call, unusedIf(isUnscreened, ['dropNano'], 'on a file with no column "size_grp"'));
   return panel;
 }
 

@@ -11,10 +11,11 @@ import {
   type RunFolder,
   type Study,
 } from '@factorlab/study/runs';
-import { omit, placementSettings, refuseUnused, slurmSettings, type Unused } from '@factorlab/study/settings';
+import { omit, placementSettings, slurmSettings, type Unused } from '@factorlab/study/settings';
 import { z } from 'zod';
 import type { Call, Outcome } from './command.js';
 import { note, withProgress } from './terminal.js';
+import { refuseUnusedFlags } from './unused.js';
 
 /** Settings that may name files. A record has their full paths, so that it repeats from any folder. */
 const PATHS = [
@@ -43,7 +44,7 @@ function inputsOf({ settings }: Call<object>, { schema }: Study<object>) {
 }
 
 /** The call's options for a study whose own settings are those of `schema`. */
-export const optionsFor = <Schema extends z.ZodObject, Settings extends object>(
+export const studyOptions = <Schema extends z.ZodObject, Settings extends object>(
   call: Call<Settings>,
   schema: Schema,
 ) => ({
@@ -58,7 +59,7 @@ export async function runCommand<Summary extends object>(
   describe: (summary: Summary) => string,
 ): Promise<Outcome> {
   const { command, args } = call;
-  refuseUnused(command.settings, call.typed, study.unused);
+  refuseUnusedFlags(call, study.unused);
   const recorded = {
     ...study,
     command: command.name,

@@ -20,11 +20,19 @@ export interface SharpeComparison {
 /** A judgement: with fewer blocks there are too few distinct resamples for a p-value. */
 const MIN_BLOCKS = 4;
 
+/** The difference in Sharpe ratio per period, and each period's influence on it. */
+function differenceInfluence(first: Float64Array, second: Float64Array) {
+  const [a, b] = [sharpeInfluence(first), sharpeInfluence(second)];
+  return {
+    difference: a.sharpe - b.sharpe,
+    influence: a.influence.map((value, t) => value - b.influence[t]),
+  };
+}
+
 /** The difference in Sharpe ratio, and its standard error from the blocks that start every `stride` periods. */
 function sharpeDifference(first: Float64Array, second: Float64Array, blockLength: number, stride: number) {
-  const [a, b] = [sharpeInfluence(first), sharpeInfluence(second)];
+  const { difference, influence } = differenceInfluence(first, second);
   const periods = first.length;
-  const influence = a.influence.map((value, t) => value - b.influence[t]);
   const average = mean(influence);
   let squares = 0;
   for (let start = 0; start < periods; start += stride) {
@@ -33,7 +41,7 @@ function sharpeDifference(first: Float64Array, second: Float64Array, blockLength
     for (let t = start; t < end; t++) total += influence[t % periods] - average;
     squares += total ** 2;
   }
-  return { difference: a.sharpe - b.sharpe, error: Math.sqrt((squares * stride) / blockLength) / periods };
+  return { difference, error: Math.sqrt((squares * stride) / blockLength) / periods };
 }
 
 /**
@@ -42,8 +50,7 @@ function sharpeDifference(first: Float64Array, second: Float64Array, blockLength
  */
 function defaultBlockLength(first: Float64Array, second: Float64Array): number {
   const periods = first.length;
-  const other = sharpeInfluence(second).influence;
-  const influence = sharpeInfluence(first).influence.map((value, t) => value - other[t]);
+  const { influence } = differenceInfluence(first, second);
   const rho = correlation(influence.subarray(1), influence.subarray(0, -1));
   const base = Math.round(Math.cbrt(periods));
   if (!(rho > 2 / Math.sqrt(periods))) return base;

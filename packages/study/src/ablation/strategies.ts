@@ -1,7 +1,7 @@
 // The portfolios that the ablation compares: baselines, and each model's average over its seeds.
 import type { Panel } from '@factorlab/core';
 import { backtest, type Backtest } from '@factorlab/portfolio';
-import { contenderCells } from '../backtest/contenders.js';
+import { baselineCell, pluginCell } from '../backtest/contenders.js';
 import { runCells, type Run } from '../runs/cells.js';
 import type { NamedBacktest } from '../store/backtests.js';
 import { hashOf } from '../store/hash.js';
@@ -23,7 +23,10 @@ export async function runBaselines(
   const allowed =
     sameAssetsAs && Object.fromEntries(sameAssetsAs.forecasts.map(({ formed, ids }) => [formed, ids]));
   const suffix = allowed ? FIXED_SET : '';
-  const cells = contenderCells(settings.baselines, plugins, settings);
+  const cells = [
+    ...settings.baselines.map((name) => baselineCell(name, settings)),
+    ...plugins.map((plugin) => pluginCell(plugin, settings)),
+  ];
   const finished = await runCells<BaselineData, BaselineSettings, Backtest>(run, {
     module: new URL('./baseline-cell.js', import.meta.url),
     method: METHOD,

@@ -71,27 +71,19 @@ export function optionsFor(name: string, settings: BaselineOptions): BaselineOpt
   return omit(usedSettings(options, unusedBy([name], settings, '')), ['buyCost', 'sellCost']);
 }
 
-/** A cell for each of the baselines and the plug-ins, with its name. */
-export function contenderCells(
-  names: readonly BaselineName[],
-  plugins: OwnContender[],
-  settings: BaselineOptions,
-) {
-  return [
-    ...names.map((name) => ({
-      name,
-      label: name,
-      settings: { strategy: name, options: optionsFor(name, settings) },
-    })),
-    ...plugins.map(({ name, kind, key, volatile }) => ({
-      name,
-      label: slugOf(name),
-      settings: { strategy: key, options: optionsFor(kind, settings) },
-      inline: true,
-      volatile,
-    })),
-  ];
-}
+export const baselineCell = (name: BaselineName, settings: BaselineOptions) => ({
+  name,
+  label: name,
+  settings: { strategy: name, options: optionsFor(name, settings) },
+});
+
+export const pluginCell = ({ name, kind, key, volatile }: OwnContender, settings: BaselineOptions) => ({
+  name,
+  label: slugOf(name),
+  settings: { strategy: key, options: optionsFor(kind, settings) },
+  inline: true,
+  volatile,
+});
 
 export function strategyOf(
   { strategy, options }: Contender,

@@ -13,10 +13,11 @@ import { BACKTESTS_FILE, writeBacktests } from '../store/backtests.js';
 import { hashOf } from '../store/hash.js';
 import type { BacktestCellData, BacktestCellResult, BacktestCellSettings, Limits } from './cell.js';
 import {
+  baselineCell,
   checkNames,
-  contenderCells,
   loadContenders,
   needsHistory,
+  pluginCell,
   unusedBy,
   type PluginOptions,
 } from './contenders.js';
@@ -122,8 +123,8 @@ export async function planBacktests(
   const scoring = pickSettings(backtestSettings, settings);
   const ofModels = modelCells(models, settings, options);
   const cells = [
-    ...strategies.flatMap((name) => (name === 'diffusion' ? ofModels : contenderCells([name], [], settings))),
-    ...contenderCells([], plugins, { ...settings, minWeight }),
+    ...strategies.map((name) => (name === 'diffusion' ? ofModels : baselineCell(name, settings))).flat(),
+    ...plugins.map((plugin) => pluginCell(plugin, { ...settings, minWeight })),
   ].map((cell) => ({ ...cell, settings: { ...cell.settings, scoring } }));
   checkNames(cells.map(({ name }) => name));
   const draws = Math.max(0, ...ofModels.map((cell) => cell.settings.sampling.draws ?? 0));

@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { hashOf } from '../store/hash.js';
 import type { RunRecord } from '../store/record.js';
 import { CHECKSUMS, parquetName, type RunFolder } from '../store/run-folder.js';
-import { usedSettings, type Unused } from './unused.js';
+import { defaultOf, usedSettings, type Unused } from './unused.js';
 
 export interface Identity {
   command: string;
@@ -49,8 +49,7 @@ export function changedSettings(run: Identity, earlier: RunRecord): string[] {
   const [settings, given] = [run.settings, run.given] as Record<string, unknown>[];
   return Object.keys(usedSettings({ ...run.schema.shape, ...settings }, run.unused)).filter((name) => {
     const before = earlier.settings[name];
-    const byDefault = (run.schema.shape[name] as z.ZodType | undefined)?.safeParse(undefined).data;
-    if (before !== undefined) return hashOf(before) !== hashOf(settings[name] ?? byDefault);
+    if (before !== undefined) return hashOf(before) !== hashOf(settings[name] ?? defaultOf(run.schema, name));
     // The earlier run left it to a default, or did not use it.
     return given[name] !== undefined && settings[name] !== undefined && !earlier.unused?.includes(name);
   });

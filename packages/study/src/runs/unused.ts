@@ -10,11 +10,14 @@ export function unusedIf(condition: boolean, names: readonly string[], when: str
   return condition ? Object.fromEntries(names.map((name) => [name, when])) : {};
 }
 
+export const defaultOf = (schema: z.ZodObject, name: string): unknown =>
+  (schema.shape[name] as z.ZodType | undefined)?.safeParse(undefined).data;
+
 /** Refuses any unused setting that `given` moves from its default. */
 export function refuseUnused(schema: z.ZodObject, given: object, unused: Unused): void {
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined || !Object.hasOwn(unused, name)) continue;
-    if (!isDeepStrictEqual(value, (schema.shape[name] as z.ZodType | undefined)?.safeParse(undefined).data))
+    if (!isDeepStrictEqual(value, defaultOf(schema, name)))
       throw new InputError(`\`${name}\` has no effect ${unused[name]}. Leave it out.`);
   }
 }

@@ -8,7 +8,7 @@ import { findings, portfolioTable } from '../../reports/ablation/findings.js';
 import { tableText } from '../../reports/table.js';
 import type { Call, Outcome } from '../../shell/command.js';
 import { readPanelOf } from '../../shell/panel.js';
-import { optionsFor, runCommand } from '../../shell/run.js';
+import { runCommand, studyOptions } from '../../shell/run.js';
 import { DEMO_STEPS, type ablateFlags, type demoFlags } from './settings.js';
 
 const describe = (summary: AblationSummary) =>
@@ -16,7 +16,7 @@ const describe = (summary: AblationSummary) =>
 
 export async function ablate(call: Call<z.output<typeof ablateFlags>, 'panel'>): Promise<Outcome> {
   const panel = await readPanelOf(call, call.args.panel, { derive: true });
-  return runCommand(call, await planAblation(panel, optionsFor(call, ablationSettings)), describe);
+  return runCommand(call, await planAblation(panel, studyOptions(call, ablationSettings)), describe);
 }
 
 export async function demo(call: Call<z.output<typeof demoFlags>>): Promise<Outcome> {
@@ -32,7 +32,7 @@ export async function demo(call: Call<z.output<typeof demoFlags>>): Promise<Outc
         draws: 2 * assets,
         steps: epochs === undefined ? DEMO_STEPS : undefined,
       },
-      ...optionsFor(call, ablationSettings),
+      ...studyOptions(call, ablationSettings),
       truth: (formed) => truth(panel.dates.indexOf(formed)),
     },
   );

@@ -3,12 +3,13 @@ import { sampleDiffusion } from '@factorlab/diffusion';
 import { planSampling, resolveSampling, sampleSettings } from '@factorlab/diffusion/settings';
 import { loadDenoiser, openModel, positionOf, preparePanel } from '@factorlab/study';
 import { hashOf } from '@factorlab/study/runs';
-import { refuseUnused, unusedIf } from '@factorlab/study/settings';
+import { unusedIf } from '@factorlab/study/settings';
 import type { z } from 'zod';
 import { percent } from '../../reports/table.js';
 import type { Call, Outcome } from '../../shell/command.js';
 import { readingFor, readPanelOf, splitDate } from '../../shell/panel.js';
 import { inRunFolder } from '../../shell/run.js';
+import { refuseUnusedFlags } from '../../shell/unused.js';
 import type { sampleFlags } from './settings.js';
 
 const FILES = ['scenarios.csv', 'mean.csv', 'covariance.csv'];
@@ -25,11 +26,7 @@ export async function sample(call: Call<z.output<typeof sampleFlags>, 'model' | 
   });
   const when =
     'on draws, which are of total returns like the model\'s training. Give it to "diffusion train"';
-  refuseUnused(
-    call.command.settings,
-    call.typed,
-    unusedIf(model.training.returns === 'total', ['riskFree'], when),
-  );
+  refuseUnusedFlags(call, unusedIf(model.training.returns === 'total', ['riskFree'], when));
   const { on, column } = splitDate(date);
   const whole = await readPanelOf(call, call.args.panel, { ...readingFor(call, [model]), date: column });
   const { panel, dataHash, data } = preparePanel(whole, assets, model.training.assets);

@@ -5,10 +5,11 @@ import { readPredictorsSettings, readPriceSeriesSettings } from '@factorlab/data
 import { type PredictionData } from '@factorlab/forecast';
 import { fromGoyal } from '@factorlab/study/forecast';
 import { hashColumns } from '@factorlab/study/runs';
-import { refuseUnused, unusedIf } from '@factorlab/study/settings';
+import { unusedIf } from '@factorlab/study/settings';
 import type { Call } from '../../shell/command.js';
 import type { RunPlan } from '../../shell/run.js';
 import { note } from '../../shell/terminal.js';
+import { refuseUnusedFlags } from '../../shell/unused.js';
 import type { PredictorSettings } from './settings.js';
 
 /** `reading` says in words how the file was understood, and `scale` turns a decimal return back into its units. */
@@ -28,9 +29,8 @@ export async function loadPredictors(
     const data = { dates, ...fromGoyal(args.file, read, settings.predictors, lagInflation), forecasts };
     return { data, scale: 1, lagInflation };
   }
-  refuseUnused(
-    call.command.settings,
-    call.typed,
+  refuseUnusedFlags(
+    call,
     unusedIf(read.layout === 'table', ['lagInflation'], "on a file that is not Goyal's"),
   );
   const { target, predictors, targetName, lagged, units } = read;

@@ -1,11 +1,6 @@
 import { InputError, pickSettings, quoteNames } from '@factorlab/core';
-import { readLimits, readMoments, readScenarios, type Scenarios } from '@factorlab/data';
-import {
-  limitFiles,
-  readLimitsSettings,
-  readMomentsSettings,
-  readScenariosSettings,
-} from '@factorlab/data/settings';
+import { readMoments, readScenarios, type Scenarios } from '@factorlab/data';
+import { readMomentsSettings, readScenariosSettings } from '@factorlab/data/settings';
 import type { Moments, Outcomes, Weights } from '@factorlab/portfolio';
 import { effectiveHoldings, efficientFrontier, optimise, sampleMoments } from '@factorlab/portfolio';
 import { constraintSettings, optimiserSettings } from '@factorlab/portfolio/settings';
@@ -17,11 +12,13 @@ import {
   unusedByObjective,
 } from '@factorlab/study';
 import { hashOf } from '@factorlab/study/runs';
-import { omit, refuseUnused, unusedIf, usedSettings } from '@factorlab/study/settings';
+import { omit, unusedIf, usedSettings } from '@factorlab/study/settings';
 import { describeObjective, ordersTable } from '../../reports/portfolio/text.js';
 import { percent, tableText } from '../../reports/table.js';
 import type { Call, Outcome } from '../../shell/command.js';
 import { inRunFolder } from '../../shell/run.js';
+import { refuseUnusedFlags } from '../../shell/unused.js';
+import { readLimitsOf } from './limits.js';
 import type { OptimizeFlags } from './settings.js';
 
 const FRONTIER_FILE = 'frontier.csv';
@@ -42,11 +39,7 @@ async function readForecast(call: Call<OptimizeFlags>): Promise<Forecast> {
   const needsMean = objective !== 'min-variance' || settings.targetReturn !== undefined || settings.frontier;
   if (scenarios || !covariance || (needsMean && !mean))
     throw new InputError('Give either `mean` and `covariance`, or `scenarios`.');
-  refuseUnused(
-    call.command.settings,
-    call.typed,
-    unusedIf(true, ['price', 'dropBadTicks'], 'without `scenarios`'),
-  );
+  refuseUnusedFlags(call, unusedIf(true, ['price', 'dropBadTicks'], 'without `scenarios`'));
   // Only mean-variance weighs the covariance against the means.
   return {
     forecast: await readMoments(
@@ -59,12 +52,9 @@ async function readForecast(call: Call<OptimizeFlags>): Promise<Forecast> {
 export async function optimize(call: Call<OptimizeFlags>): Promise<Outcome> {
   const { settings } = call;
   const unused = omit(unusedByObjective(settings), settings.frontier ? ['solver'] : []);
-  refuseUnused(call.command.settings, call.typed, unused);
+  refuseUnusedFlags(call, unused);
   const { forecast, periodsPerYear, badTicks } = await readForecast(call);
-  const limits = await readLimits(
-    pickSettings(limitFiles, settings),
-    pickSettings(readLimitsSettings, settings),
-  );
+  const limits = await readLimitsOf(settings);
   const options = {
     ...usedSettings(pickSettings(optimiserSettings, settings), unusedByObjective(settings)),
     ...limits,

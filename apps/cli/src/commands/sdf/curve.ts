@@ -4,7 +4,7 @@ import { curveFindings, curveTable } from '../../reports/sdf/curve-text.js';
 import { tableText } from '../../reports/table.js';
 import type { Outcome } from '../../shell/command.js';
 import { readPanelOf } from '../../shell/panel.js';
-import { optionsFor, runCommand } from '../../shell/run.js';
+import { runCommand, studyOptions } from '../../shell/run.js';
 import { rateUnits, readReferences } from './references.js';
 import type { CurveCall } from './settings.js';
 
@@ -15,7 +15,7 @@ export async function runCurve(call: CurveCall): Promise<Outcome> {
     ...rateUnits(settings),
   });
   const options = {
-    ...optionsFor(call, curveSettings),
+    ...studyOptions(call, curveSettings),
     assets: settings.assets,
     ...(await readReferences(call)),
   };

@@ -1,8 +1,9 @@
 // The files of benchmarks and test assets.
 import { InputError } from '@factorlab/core';
 import { readPanel, type ReadOptions } from '@factorlab/data';
-import { refuseUnused, unusedIf } from '@factorlab/study/settings';
+import { unusedIf } from '@factorlab/study/settings';
 import type { Call } from '../../shell/command.js';
+import { refuseUnusedFlags } from '../../shell/unused.js';
 import type { ReferenceFiles } from './settings.js';
 
 type Rates = Pick<ReadOptions, 'riskFree' | 'riskFreeUnits'> & ReferenceFiles;
@@ -12,17 +13,10 @@ export const rateUnits = ({ riskFree, riskFreeUnits, testRiskFree }: Rates) => (
   riskFreeUnits: riskFree === undefined && testRiskFree !== undefined ? undefined : riskFreeUnits,
 });
 
-export async function readReferences({
-  command,
-  settings: files,
-  typed,
-}: Call<ReadOptions & ReferenceFiles>) {
+export async function readReferences(call: Call<ReadOptions & ReferenceFiles>) {
+  const { settings: files } = call;
   const { riskFreeUnits, dateOrder, timeZone } = files;
-  refuseUnused(
-    command.settings,
-    typed,
-    unusedIf(!files.testAssets, ['testRiskFree'], 'without `testAssets`'),
-  );
+  refuseUnusedFlags(call, unusedIf(!files.testAssets, ['testRiskFree'], 'without `testAssets`'));
   async function read(setting: 'benchmarks' | 'testAssets', riskFree?: string) {
     if (files[setting] === undefined) return undefined;
     const options = { riskFree, ...(riskFree && { riskFreeUnits }), dateOrder, timeZone };
